@@ -88,7 +88,7 @@ def content_for(request):
     """What a careful model would write: it quotes the first sentence of the first passage."""
     ticket = re.search(r"<ticket>(.*?)</ticket>", request.text, re.S)
     ticket = ticket[1] if ticket else request.text
-    passage = re.search(r'<passage n="(\d+)">\n[^\n]*\n([^\n]+?(?:\.(?= )|(?=\n)))', request.text)
+    passage = re.search(r'<passage n="(\d+)"[^>]*>\n([^\n]+?(?:\.(?= )|(?=\n)))', request.text)
     cited = [{"passage": int(passage[1]), "quote": passage[2]}] if passage else []
     answer = passage[2] if passage else ""
     match request.role:

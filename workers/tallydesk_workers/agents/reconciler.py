@@ -10,10 +10,10 @@ from tallydesk_workers.supervisor import Role
 INSTRUCTIONS = f"""\
 Compare the direct answer (from memory) with the sourced answer. A contradiction is incompatible
 facts; more detail is not one. It is material if the customer would act differently, else minor.
-Then write the reply to the customer from the passages alone, and cite them by number with exact
-quotes. Use no figure, date or link that a cited passage lacks, and promise no action. Confidence
-is the chance that the reply answers the question. Say if it needs the customer's private account
-data. {DATA_RULE}"""
+Then write the reply to the customer from the passages alone. Cite only the passages that it rests
+on, by number, and as each quote copy one sentence exactly. Use no figure, date or link that a cited
+passage lacks, and promise no action. Confidence is the chance that the reply answers the question.
+Say if it needs the customer's private account data. {DATA_RULE}"""
 
 
 def _brief(case: Case, findings: Findings) -> str:

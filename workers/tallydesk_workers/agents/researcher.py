@@ -9,8 +9,9 @@ from tallydesk_workers.search import search
 from tallydesk_workers.supervisor import Role
 
 INSTRUCTIONS = f"""\
-Answer the ticket from the numbered passages alone, in a few sentences. Cite each passage that you
-use by its number, with a quote copied exactly. A passage about another product is not evidence.
+Answer the ticket from the numbered passages alone, in a few sentences. Cite only the passage that
+holds the answer, by its number, and as its quote copy the one sentence that states it, exactly.
+Cite a second only if the answer needs it. A passage about another product is not evidence.
 Confidence is the chance that the passages answer the question. If they do not, cite nothing, give
 a low confidence, and suggest other search words in next_query. {DATA_RULE}"""
 
