@@ -21,6 +21,11 @@ class Source(Frozen):
     passage: int = Field(description="The number of the stored passage that holds the quote.")
     read_at: datetime
 
+    @property
+    def line(self) -> str:
+        """How `resolved_answer` names this page, below the reply."""
+        return f"Source: {self.title} ({self.url})"
+
 
 class Verdict(Frozen):
     query: str

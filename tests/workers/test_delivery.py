@@ -10,6 +10,7 @@ from tallydesk_store import attempts, outbox, outbox_attempts, reviews
 from tests.support import seed
 from tests.support.desks.rig import conclude, only, write_desks
 from tests.support.desks.web import SECRET, TOKEN, Answer
+from tests.support.workbench import Workbench
 
 pytest_plugins = ["tests.support.desks.rig"]
 pytestmark = only("generic")
@@ -147,3 +148,17 @@ def test_an_edit_that_is_undone_is_answered_for_the_words_that_stand(rig):
     conclude(rig.db, third.id, reply="To the first.")
     rig.deliver()
     assert [written.text.split("\n")[0] for written in rig.written(first)] == ["To the first."]
+
+
+@pytest.mark.parametrize("public", [["*"], []])
+def test_a_worked_ticket_names_its_source_once_and_shows_a_customer_no_path(
+    rig, provider, tmp_path, public
+):
+    rig.configure(public=public)
+    ticket = Workbench(tmp_path, rig.db, provider).attempt(rig.ask().id)
+    rig.deliver()
+
+    (written,) = rig.written(ticket)
+    assert seed.POLICY in written.text
+    assert written.text.count("refunds.md") == (0 if public else 1)
+    assert "Source:" not in written.text

@@ -6,7 +6,7 @@ import re
 from tallydesk_producers.text import clean
 from tallydesk_schemas.desks import Citation, Desk, Letter, Thread
 from tallydesk_schemas.tickets import Cause
-from tallydesk_schemas.verdicts import REFUSAL
+from tallydesk_schemas.verdicts import REFUSAL, Verdict
 from tallydesk_store.outbox_attempts import Owed
 
 # Zendesk and Chatwoot run a comment through Liquid, which can print the account's data.
@@ -40,7 +40,7 @@ def may_be_public(desk: Desk, owed: Owed) -> bool:
 def compose(desk: Desk, owed: Owed, *, public: bool = False, withheld: str = "") -> Letter:
     """`withheld` says why a reply that could have been public is not."""
     verdict = owed.verdict
-    answer = verdict.resolved_answer if verdict else ""
+    answer = _without_source_lines(verdict) if verdict else ""
     if answer == REFUSAL or owed.cause == Cause.REJECTED:
         answer = ""
     sources = verdict.sources if verdict and owed.cause != Cause.REJECTED else ()
@@ -120,6 +120,14 @@ def escape_markdown(text: str, *, forge: bool = False) -> str:
         return f"{match[0][:-1]}\\{match[0][-1]}"
 
     return (_FORGE if forge else _CHAT).sub(escaped, text)
+
+
+def _without_source_lines(verdict: Verdict) -> str:
+    """A letter lists the sources itself, and keeps a path on our disk from a customer."""
+    text = verdict.resolved_answer
+    for source in verdict.sources:
+        text = re.sub(rf"\s*{re.escape(source.line)}", "", text)
+    return text
 
 
 def _heading(owed: Owed, answer: str, withheld: str) -> str:

@@ -105,6 +105,5 @@ def _cited(reply: Reconciliation, sources: tuple[Source, ...]) -> str:
     text = _MARKER.sub(
         lambda marker: marker[0] if marker[0].strip() in quoted else "", reply.resolved_answer
     )
-    pages = {source.url: source.title for source in sources}
-    lines = [f"Source: {title} ({url})" for url, title in pages.items()]
-    return "\n".join([text.strip(), "", *lines])
+    pages = {source.url: source.line for source in sources}
+    return "\n".join([text.strip(), "", *pages.values()])
