@@ -1,5 +1,6 @@
 """Brings files in: a help centre into the index, and tickets into the backlog."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
@@ -62,7 +63,7 @@ def index_docs(db: Database, settings: Settings, tenant: str, location: str) -> 
     return f"Indexed {counted(done.pages, 'page')} ({listed})."
 
 
-def ticket_file(path: str, options: ReadOptions) -> Rows:
+def ticket_file(path: str, options: Mapping[str, object]) -> Rows:
     """The file's rows. One is read at once, so that an unreadable file is named before all else."""
     position: list[int | None] = [0, None]
 
@@ -76,7 +77,7 @@ def ticket_file(path: str, options: ReadOptions) -> Rows:
                     report(f"Reading: {count:,} rows", position[0] or 0, position[1])
                 yield row
 
-    rows = read_tickets(path, options, moved)
+    rows = read_tickets(path, ReadOptions.model_validate(options), moved)
     return shown(chain([next(rows)], rows))
 
 

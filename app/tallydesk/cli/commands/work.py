@@ -1,16 +1,12 @@
 """Commands that bring tickets in and work them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Mapping
+from typing import Annotated
 
 import typer
 
 from tallydesk.cli.context import WORK, Tenant, open_store
 from tallydesk.cli.terminal import counted, out, plain, say
-
-if TYPE_CHECKING:
-    from tallydesk_producers.files import ReadOptions
 
 commands = typer.Typer()
 
@@ -24,12 +20,18 @@ File = Annotated[
 Docs = Annotated[
     str | None, typer.Option(help="A help centre to index first: a folder, an archive or a URL.")
 ]
+# `run` and `submit` hand these options to ReadOptions by name, through their context.
 Column = Annotated[str | None, typer.Option(help="The column's name.", rich_help_panel=_FILE)]
 Detected = Annotated[str | None, typer.Option(help="Detected if left out.", rich_help_panel=_FILE)]
+FileFormat = Annotated[
+    str | None,
+    typer.Option("--format", "--file-format", help="Detected if left out.", rich_help_panel=_FILE),
+]
 
 
 @commands.command(rich_help_panel=WORK)
 def run(
+    given: typer.Context,
     file: File,
     docs: Docs = None,
     tenant: Tenant = "default",
@@ -38,14 +40,11 @@ def run(
     body_column: Column = None,
     encoding: Detected = None,
     delimiter: Detected = None,
-    file_format: Detected = None,
+    format: FileFormat = None,
     sheet: Detected = None,
 ) -> None:
     """Work a file of tickets to the end. Run it again to resume."""
-    options = _read_options(
-        id_column, subject_column, body_column, encoding, delimiter, file_format, sheet
-    )
-    _run(file, options, docs, tenant)
+    _run(file, given.params, docs, tenant)
 
 
 @commands.command(rich_help_panel=WORK)
@@ -71,12 +70,13 @@ def demo() -> None:
         os.environ["TALLYDESK_MODEL"] = DEMO_MODEL
     if "home" not in settings.model_fields_set:
         os.environ["TALLYDESK_HOME"] = tempfile.mkdtemp(prefix="tallydesk-demo-")
-    _run(str(samples.TICKETS), _read_options(), str(samples.HELP_CENTRE), "default")
+    _run(str(samples.TICKETS), {}, str(samples.HELP_CENTRE), "default")
     say(f"To look closer: TALLYDESK_HOME={load(Settings).home} .venv/bin/tallydesk show 1001")
 
 
 @commands.command(rich_help_panel=WORK)
 def submit(
+    given: typer.Context,
     file: File,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the count and the cost ceiling; add nothing.")
@@ -87,7 +87,7 @@ def submit(
     body_column: Column = None,
     encoding: Detected = None,
     delimiter: Detected = None,
-    file_format: Detected = None,
+    format: FileFormat = None,
     sheet: Detected = None,
 ) -> None:
     """Add a file of tickets to the backlog, for workers that run elsewhere."""
@@ -96,10 +96,7 @@ def submit(
     from tallydesk_schemas.tickets import BadRow
 
     check_tenant(tenant)
-    options = _read_options(
-        id_column, subject_column, body_column, encoding, delimiter, file_format, sheet
-    )
-    rows = loading.ticket_file(file, options)
+    rows = loading.ticket_file(file, given.params)
     settings, db = open_store()
     if dry_run:
         from tallydesk.cli.ceiling import ceiling
@@ -141,22 +138,7 @@ def index(
         out.print(plain(f"  {each.location}: {counted(each.pages, 'page')}"), soft_wrap=True)
 
 
-def _read_options(*given: str | None) -> ReadOptions:
-    from tallydesk_producers.files import ReadOptions
-
-    names = (
-        "id_column",
-        "subject_column",
-        "body_column",
-        "encoding",
-        "delimiter",
-        "format",
-        "sheet",
-    )
-    return ReadOptions.model_validate(dict(zip(names, given, strict=False)))
-
-
-def _run(file: str, options: ReadOptions, docs: str | None, tenant: str) -> None:
+def _run(file: str, options: Mapping[str, object], docs: str | None, tenant: str) -> None:
     import time
 
     from tallydesk.cli import following, loading, receipt_view, ticket_view
