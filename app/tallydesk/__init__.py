@@ -1,7 +1,7 @@
 """Tallydesk: no answer without evidence, no request without a reservation.
 
-The public Python API is the names in `__all__`. Everything else, in this package and in the
-`tallydesk_*` ones, may change in any release.
+The public Python API is the names in `__all__`, and the runner contract in docs/runners.md.
+Everything else, in this package and in the `tallydesk_*` ones, may change in any release.
 """
 
 from importlib import import_module

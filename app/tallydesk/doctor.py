@@ -69,15 +69,13 @@ def _run(subject: str, check: Callable[[], Said]) -> Iterator[Finding]:
 
 
 def _settings(settings: Settings) -> Said:
-    from tallydesk_workers.billing.configuration import policies
-    from tallydesk_workers.categories import load_categories
+    from tallydesk_workers.billing.configuration import check_settings
     from tallydesk_workers.runners.contract import load_runner
 
     for group in (ServerSettings, DeskSettings, FlowerSettings, LocalModelSettings):
         load(group)
     alerts.signing_key(load(FinanceSettings))
-    load_categories(settings.categories_file)
-    policies()
+    check_settings()
     load_runner(settings.runner)
     yield "ok", f"Runner {settings.runner}, judge {settings.active_judge}, home {settings.home}"
 

@@ -18,6 +18,17 @@ from tallydesk_workers.gateway.endpoint import LOCAL, Endpoint, hosted_endpoint
 _EXPIRY_EVERY_S = 5
 
 
+def preflight(settings: Settings) -> None:
+    """Refuse a set-up that no worker could start with, before anything is fetched or spent."""
+    from tallydesk_workers.billing.configuration import check_settings
+    from tallydesk_workers.runners.contract import check_runner
+
+    if settings.hosted:
+        hosted_endpoint(settings)
+    check_runner(settings.runner)
+    check_settings()
+
+
 @contextmanager
 def broker(settings: Settings) -> Iterator[str]:
     """The URL of a Redis that answers."""
@@ -52,6 +63,7 @@ def chores(db: Database, settings: Settings, redis_url: str, *, pulls: bool = Tr
 
 
 def run_worker(db: Database, settings: Settings) -> int:
+    preflight(settings)
     with broker(settings) as redis_url, models(settings) as endpoint:
         from tallydesk_workers.worker import work
 

@@ -14,7 +14,6 @@ from tallydesk_schemas.settings import Settings
 from tallydesk_store import roster
 from tallydesk_store.database import Database, make_home
 from tallydesk_store.scheduling import Scope
-from tallydesk_workers.categories import load_categories
 from tallydesk_workers.gateway.endpoint import Endpoint
 
 _STOP_MARGIN_S = 10
@@ -64,7 +63,7 @@ class Stack:
 @contextmanager
 def running(db: Database, settings: Settings, scope: Scope | None = None) -> Iterator[Stack]:
     """Redis, the models, a worker and a dispatcher. Leaving stops them, the last first."""
-    load_categories(settings.categories_file)  # A bad file is named before anything is fetched.
+    roles.preflight(settings)
     make_home(settings.home)
     with ExitStack() as started:
         redis_url = started.enter_context(roles.broker(settings))

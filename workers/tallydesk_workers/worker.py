@@ -19,7 +19,7 @@ from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import Lane
 from tallydesk_store import gates, roster
 from tallydesk_store.database import Database, DatabaseDownError
-from tallydesk_workers import billing, tasks
+from tallydesk_workers import tasks
 from tallydesk_workers.attempt import Attempts
 from tallydesk_workers.case import Workplace
 from tallydesk_workers.categories import load_categories
@@ -50,7 +50,6 @@ def _take_turns_quietly() -> None:
 
 def work(db: Database, settings: Settings, endpoint: Endpoint, redis_url: str) -> int:
     """Serve until SIGTERM or SIGINT, and return the exit status."""
-    billing.check_settings()
     _take_turns_quietly()
     name = f"{os.getpid()}-{uuid.uuid4().hex[:6]}@{socket.gethostname()}"
     attempts = Attempts(workplace(db, settings, endpoint), load_runner(settings.runner), name)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tallydesk import finance, stack
+from tallydesk import finance, roles, stack
 from tallydesk.cli.progress import progress
 from tallydesk.cli.terminal import counted, say
 from tallydesk_schemas.errors import SetupError
@@ -15,23 +15,17 @@ from tallydesk_store import ledger, pages, status
 from tallydesk_store.database import Database
 from tallydesk_store.reading import Filter
 from tallydesk_store.scheduling import Scope
-from tallydesk_workers import billing
-from tallydesk_workers.gateway.endpoint import hosted_endpoint
 from tallydesk_workers.gateway.faults import CANNOT_CONNECT
 from tallydesk_workers.logs import configure
 from tallydesk_workers.patience import insist
-from tallydesk_workers.runners.contract import check_runner
 
 _POLL_S = 0.2
 _NEVER_REACHED_S = 20  # An endpoint that has never answered is more likely misspelt than down.
 
 
 def check_setup(db: Database, settings: Settings, tenant: str) -> None:
-    """Refuse what cannot work, before anything is fetched or spent."""
-    if settings.hosted:
-        hosted_endpoint(settings)
-    check_runner(settings.runner)
-    billing.check_settings()
+    """Refuse what cannot work, before the tickets are taken in."""
+    roles.preflight(settings)
     if not settings.web_search and not pages.has_pages(db, tenant):
         raise SetupError(f"{no_sources(tenant)}.")
 

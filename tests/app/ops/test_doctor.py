@@ -59,6 +59,11 @@ def test_every_problem_is_named_in_one_run(db, doctor, provider, monkeypatch, tm
         assert words in problems[subject]
 
 
+def test_it_refuses_what_a_worker_would_refuse(doctor, cli, monkeypatch):
+    monkeypatch.setenv("TALLYDESK_APPROVAL_CATEGORIES", "weather")
+    assert doctor("problem", 1)["settings"] in cli("worker", status=2).err
+
+
 def test_a_database_out_of_reach_is_a_finding(doctor, monkeypatch, tmp_path):
     monkeypatch.setenv("TALLYDESK_DATABASE_URL", f"sqlite:///{tmp_path}/missing/t.db")
     assert "folder exists" in doctor("problem", 1)["database"]

@@ -1,8 +1,7 @@
 import pytest
 
 from tallydesk_schemas.errors import InputError, SetupError
-from tallydesk_workers.billing import check_settings
-from tallydesk_workers.billing.configuration import policies
+from tallydesk_workers.billing.configuration import check_settings, policies
 
 FILE = """
 [default]
