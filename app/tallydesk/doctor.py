@@ -10,6 +10,7 @@ from redis import ResponseError
 
 from tallydesk.embedded.redis_server import running_url
 from tallydesk.finance import alerts
+from tallydesk.plurals import counted
 from tallydesk_producers import doorbell
 from tallydesk_producers.desks import credentials
 from tallydesk_producers.desks.config import desk_names, find_desk
@@ -110,7 +111,7 @@ def _model(settings: Settings) -> Said:
         listed = _listed_models(endpoint, key, number)
         if listed is None:
             yield "warning", f"{endpoint.provider} answers, but key {number} could not list models"
-        elif missing := [m for m in _models(endpoint) if not {m, f"{m}:latest"} & listed]:
+        elif missing := [m for m in endpoint.models if not {m, f"{m}:latest"} & listed]:
             yield "warning", f"{endpoint.provider} does not list {missing[0]}. Check the name"
         else:
             yield "ok", f"{endpoint.provider} takes key {number} and lists {endpoint.model}"
@@ -137,11 +138,6 @@ def _listed_models(endpoint: Endpoint, key: str, number: int) -> set[str] | None
         return {str(model["id"]) for model in reply.json()["data"]}
     except (ValueError, KeyError, TypeError):
         return None
-
-
-def _models(endpoint: Endpoint) -> list[str]:
-    named = (endpoint.model, endpoint.reconciler_model, endpoint.fallback_model)
-    return [model for model in dict.fromkeys(named) if model]
 
 
 def _desks() -> Said:
@@ -180,7 +176,7 @@ def _prices(db: Database, settings: Settings) -> Said:
     own = (budget.own for budget in caps.listed(db, settings))
     money = [settings.ticket_budget_usd, settings.daily_budget_usd, settings.monthly_budget_usd]
     money += [cap for each in own for cap in (each.daily_usd, each.monthly_usd)]
-    for model in _models(endpoint):
+    for model in endpoint.models:
         fix = f"Set one with `tallydesk prices set {model} --input USD --output USD`"
         if price := ledger.stored_price(db, model) or model_price(settings, endpoint, model):
             yield "ok", f"{model}: ${price.input:f} in and ${price.output:f} out, a million tokens"
@@ -194,7 +190,7 @@ def _sources(db: Database, settings: Settings) -> Said:
     web = " and web search" if settings.web_search else ""
     for tenant in [budget.tenant for budget in caps.listed(db, settings)] or [DEFAULT_TENANT]:
         if (count := pages.page_count(db, tenant)) or web:
-            yield "ok", f"Tenant {tenant} has {count:,} indexed page{'s' * (count != 1)}{web}"
+            yield "ok", f"Tenant {tenant} has {counted(count, 'indexed page')}{web}"
         else:
             yield "warning", no_sources(tenant)
 

@@ -13,6 +13,7 @@ from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.status import Allowance, Status
 from tallydesk_store import activity, status, timeline
 from tallydesk_store.activity import Activity
+from tallydesk_store.budgets import is_month
 from tallydesk_store.database import Database
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -73,7 +74,7 @@ def _backlog(now: Status) -> Iterator[GaugeMetricFamily]:
 
 
 def _budgets(allowances: Iterable[Allowance]) -> Iterator[GaugeMetricFamily]:
-    periods = {(row.tenant, "month" if len(row.period) == 7 else "day"): row for row in allowances}
+    periods = {(row.tenant, "month" if is_month(row.period) else "day"): row for row in allowances}
     for field, name, meaning in (
         ("used_share", "used_ratio", "Spend over the tighter cap"),
         ("cap_tokens", "cap_tokens", "The token cap"),

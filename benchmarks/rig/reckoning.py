@@ -178,4 +178,6 @@ def _bad_deliveries(system, delivered):
         for (name,) in system.query(owed)
         if len(letters[name]) != 1
     ]
-    return bad + [f"delivery {failed.id} failed" for failed in outbox.failed(system.db)]
+    return bad + [
+        f"delivery {failed.id} failed" for failed in outbox.newest(system.db, state="failed")
+    ]

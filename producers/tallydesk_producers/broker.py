@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from typing import TypeVar
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from celery import Celery, chain
 from redis import Redis
 
-from tallydesk_schemas.messages import Message, queue_name, task_id, task_name
+from tallydesk_schemas.messages import DeliveryMessage, Message, queue_name, task_id, task_name
 from tallydesk_schemas.tickets import STAGES, Lane
+
+Sent = TypeVar("Sent", Message, DeliveryMessage)
 
 
 def celery_app(redis_url: str) -> Celery:
@@ -67,13 +70,14 @@ def publish(app: Celery, messages: Sequence[Message]) -> None:
         chain(*tasks, app=app).apply_async()
 
 
-def waiting_task_ids(redis: Redis) -> set[str]:
-    """The ids of the messages in the queues, which the dispatcher keeps short."""
+def present_and_gone(redis: Redis, sent: Sequence[Sent]) -> tuple[list[Sent], list[Sent]]:
+    """Sort messages by whether they are still in the queues, which the dispatcher keeps short."""
     pipeline = redis.pipeline()
     for lane in Lane:
         pipeline.lrange(queue_name(lane), 0, -1)
-    ids = (_task_id(raw) for queue in pipeline.execute() for raw in queue)
-    return {found for found in ids if found}
+    waiting = {_task_id(raw) for queue in pipeline.execute() for raw in queue}
+    present = [message for message in sent if message.task_id in waiting]
+    return present, [message for message in sent if message.task_id not in waiting]
 
 
 def _task_id(raw: bytes) -> str | None:

@@ -18,7 +18,6 @@ from tallydesk_schemas.settings import Settings, load
 from tallydesk_schemas.tickets import BadRow, Lane
 from tallydesk_store import cursors, outbox_attempts
 from tallydesk_store.database import Database
-from tallydesk_store.outbox_attempts import Notice
 
 _ROUND_S = 0.2
 _SWEEP_S = 1.0
@@ -53,22 +52,20 @@ class Courier:
 
     def publish(self) -> int:
         """The commit comes first: a message that is then lost is found by the sweep."""
-        notices = outbox_attempts.take(self._db, self._window)
-        for notice in notices:
+        messages = outbox_attempts.take(self._db, self._window)
+        for message in messages:
             self._app.send_task(
                 DELIVER_TASK,
-                args=tuple(notice),
-                task_id=_task_id(notice),
+                args=tuple(message),
+                task_id=message.task_id,
                 queue=queue_name(Lane.BACKLOG),
             )
-        return len(notices)
+        return len(messages)
 
     def sweep(self) -> None:
         outbox_attempts.reclaim(self._db)
         if overdue := outbox_attempts.overdue(self._db):
-            waiting = broker.waiting_task_ids(self._redis)
-            present = [notice for notice in overdue if _task_id(notice) in waiting]
-            outbox_attempts.requeue(self._db, present, list({*overdue} - {*present}))
+            outbox_attempts.requeue(self._db, *broker.present_and_gone(self._redis, overdue))
 
 
 class Poller:
@@ -109,7 +106,3 @@ class Poller:
                         log.warning("left at the desk", where=row.where, reason=row.reason)
         except TallydeskError as error:
             log.warning("will pull again", desk=desk.name, error=str(error))
-
-
-def _task_id(notice: Notice) -> str:
-    return f"{notice.delivery_id}.{notice.epoch}.deliver"

@@ -12,7 +12,7 @@ from redis import RedisError, ResponseError
 
 from tallydesk_producers import broker, doorbell, inbox
 from tallydesk_schemas.errors import TallydeskError
-from tallydesk_schemas.messages import WAKE, task_id
+from tallydesk_schemas.messages import WAKE
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import Lane
 from tallydesk_store import rescue, roster, scheduling
@@ -81,9 +81,8 @@ class Dispatcher:
         listening_s = time.monotonic() - self._database_up_since
         moved = rescue.reclaim(self._db, trust_silence=listening_s > roster.SILENCE_S)
         if overdue := rescue.overdue(self._db):
-            waiting = broker.waiting_task_ids(self._redis)
-            gone = [m for m in overdue if task_id(m.ticket_id, m.epoch, m.stage) not in waiting]
-            rescue.requeue(self._db, list({*overdue} - {*gone}), gone)
+            present, gone = broker.present_and_gone(self._redis, overdue)
+            rescue.requeue(self._db, present, gone)
             moved += len(gone)
         rescue.give_up_waiting(self._db, self._settings.max_wait_s)
         if moved:

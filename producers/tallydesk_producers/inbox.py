@@ -13,11 +13,10 @@ from tallydesk_producers.text import clean
 from tallydesk_schemas.errors import InputError
 from tallydesk_schemas.messages import INBOX, REJECTED
 from tallydesk_schemas.settings import Settings
-from tallydesk_schemas.tickets import DEFAULT_TENANT, MAX_TICKET_BYTES, Lane
+from tallydesk_schemas.tickets import DEFAULT_TENANT, MAX_RECORD_BYTES, MAX_TICKET_BYTES, Lane
 from tallydesk_store.database import Database
 
 _BATCH = 200
-_MAX_ENTRY_BYTES = 8 * MAX_TICKET_BYTES  # JSON escapes can make a ticket six times its size.
 
 log = structlog.get_logger()
 
@@ -52,7 +51,7 @@ def drain(redis: Redis, db: Database, settings: Settings, *, block_ms: int | Non
 def _read(entry_id: str, fields: dict[bytes, bytes]) -> tuple[str, Lane, Prepared]:
     if b"ticket" not in fields:
         raise InputError(f"no field named ticket. Push it with XADD {INBOX} * ticket JSON")
-    if len(fields[b"ticket"]) > _MAX_ENTRY_BYTES:
+    if len(fields[b"ticket"]) > MAX_RECORD_BYTES:
         raise InputError(f"the ticket is larger than {MAX_TICKET_BYTES:,} bytes")
     record = parse_json(fields[b"ticket"])
     if not isinstance(record, dict):
@@ -68,4 +67,4 @@ def _read(entry_id: str, fields: dict[bytes, bytes]) -> tuple[str, Lane, Prepare
 
 
 def _masked(raw: bytes) -> str:
-    return mask(clean(raw[:_MAX_ENTRY_BYTES].decode(errors="replace")))
+    return mask(clean(raw[:MAX_RECORD_BYTES].decode(errors="replace")))

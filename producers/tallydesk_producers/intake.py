@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from tallydesk_producers.masking import mask
+from tallydesk_producers.records import check_size
 from tallydesk_producers.text import clean
 from tallydesk_schemas.errors import InputError
-from tallydesk_schemas.money import to_nanos
+from tallydesk_schemas.money import cap_nanos
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import (
     DEFAULT_SOURCE,
@@ -37,10 +38,6 @@ Prepared = dict[str, Any]
 Rows = Iterable[tuple[str, NewTicket] | BadRow]
 
 
-class TooLargeError(InputError):
-    """A ticket is past the size limit."""
-
-
 def check_tenant(name: str) -> str:
     if not _TENANT.fullmatch(name):
         raise InputError(
@@ -52,8 +49,7 @@ def check_tenant(name: str) -> str:
 def prepare(ticket: NewTicket, repeat_number: Callable[[str], int] = lambda _: 1) -> Prepared:
     """The ticket as it is stored. One with no id is named by its content and its repeat number."""
     subject, body = clean(ticket.subject).strip(), clean(ticket.body).strip()
-    if len(subject.encode()) + len(body.encode()) > MAX_TICKET_BYTES:
-        raise TooLargeError(f"the ticket is larger than {MAX_TICKET_BYTES:,} bytes")
+    check_size(subject, body)
     if not body:
         raise InputError("the body is empty")
     external_id = clean(ticket.id or "").strip()
@@ -136,7 +132,7 @@ class Intake:
         terms = {
             "lane": str(self.lane),
             "budget_tokens": self.settings.ticket_budget_tokens if chosen else None,
-            "budget_cost": None if usd is None else to_nanos(usd),
+            "budget_cost": cap_nanos(usd),
         }
         stamped = [{"findings": None, **row, **terms} for row in rows]
         accepted = arrivals.add(self.db, check_tenant(self.tenant), self.source, stamped)

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from tallydesk_producers.columns import Chosen, Columns, find_columns, listing, name_key
 from tallydesk_producers.dates import parse_date
 from tallydesk_producers.text import clean, html_to_text, looks_like_html
-from tallydesk_schemas.errors import InputError, describe
+from tallydesk_schemas.errors import InputError, TooLargeError, describe
 from tallydesk_schemas.tickets import MAX_ID_CHARS, MAX_TICKET_BYTES, NewTicket, Turn
 
 MAX_JSON_DEPTH = 64
@@ -114,7 +114,7 @@ def check_size(*texts: str) -> None:
     if sum(map(len, texts)) * 4 > MAX_TICKET_BYTES and (
         sum(len(text.encode(errors="replace")) for text in texts) > MAX_TICKET_BYTES
     ):
-        raise InputError(TOO_LARGE)
+        raise TooLargeError(TOO_LARGE)
 
 
 def find_address(value: object, depth: int = 0) -> str | None:

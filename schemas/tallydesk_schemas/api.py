@@ -9,7 +9,6 @@ from tallydesk_schemas.tickets import MAX_TICKET_BYTES, Cause, NewTicket, Ticket
 TENANT_HEADER = "Tallydesk-Tenant"
 MAX_BATCH = 1000
 MAX_PAGE = 500
-MAX_REQUEST_BYTES = 8 * MAX_TICKET_BYTES  # JSON escapes can make a ticket six times its size.
 MAX_BATCH_BYTES = 16 * MAX_TICKET_BYTES
 
 
@@ -43,22 +42,22 @@ class TicketPage(Frozen):
     next_cursor: str | None = Field(description="Pass it as `cursor`. Null on the last page.")
 
 
-class Order(Frozen):
-    """The body of an action. A misspelt field is refused, since leaving it out means something."""
+class ActionBody(Frozen):
+    """A misspelt field is refused, since leaving it out means something."""
 
     model_config = ConfigDict(extra="forbid")
 
 
-class Approval(Order):
+class Approval(ActionBody):
     reply: str | None = Field(default=None, description="Sent in place of the draft.")
 
 
-class NewBudget(Order):
+class NewBudget(ActionBody):
     tokens: TokenCap | None = None
     usd: MoneyCap | None = None
 
 
-class RetryMany(Order):
+class RetryMany(ActionBody):
     cause: Cause | None = Field(
         default=None, description="Without it, every hand-off but drafts that await approval."
     )

@@ -21,6 +21,10 @@ class ConflictError(InputError):
     """The ticket is not in a state that allows this."""
 
 
+class TooLargeError(InputError):
+    """A ticket or a batch is past its size limit."""
+
+
 class SetupError(TallydeskError):
     """Something that the job needs is missing or out of reach."""
 

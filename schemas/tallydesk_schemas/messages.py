@@ -16,6 +16,19 @@ class Message(NamedTuple):
     stage: Stage
     lane: Lane
 
+    @property
+    def task_id(self) -> str:
+        return task_id(self.ticket_id, self.epoch, self.stage)
+
+
+class DeliveryMessage(NamedTuple):
+    delivery_id: str
+    epoch: int
+
+    @property
+    def task_id(self) -> str:
+        return f"{self.delivery_id}.{self.epoch}.deliver"
+
 
 def task_name(stage: Stage) -> str:
     return f"tallydesk.{stage}"

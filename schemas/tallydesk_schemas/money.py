@@ -13,6 +13,11 @@ def to_nanos(usd: Decimal) -> int:
     return int(usd.scaleb(9).to_integral_value(ROUND_CEILING))
 
 
+def cap_nanos(usd: Decimal | None) -> int | None:
+    """None is no cap."""
+    return None if usd is None else to_nanos(usd)
+
+
 def to_usd(nanos: int) -> Decimal:
     return Decimal(nanos).scaleb(-9)
 

@@ -13,6 +13,7 @@ from tallydesk_schemas.verdicts import Verdict
 DEFAULT_TENANT = "default"
 DEFAULT_SOURCE = "default"
 MAX_TICKET_BYTES = 1024 * 1024
+MAX_RECORD_BYTES = 8 * MAX_TICKET_BYTES  # JSON escapes can make a ticket six times its size.
 MAX_ID_CHARS = 255
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, Connection, Double, bindparam, case, func, up
 
 from tallydesk_schemas.failures import Failure, Retry, Stale, Wait
 from tallydesk_schemas.findings import Findings
-from tallydesk_schemas.money import to_nanos
+from tallydesk_schemas.money import cap_nanos
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import DEFAULT_SOURCE, STAGES, Cause, Lane, Stage, State, Turn
 from tallydesk_schemas.verdicts import Verdict
@@ -69,7 +69,7 @@ def claim(
         "seconds": settings.stage_timeout + LEASE_MARGIN_S,
         "granted": settings.max_attempts,
         "cap_t": settings.ticket_budget_tokens,
-        "cap_c": None if usd is None else to_nanos(usd),
+        "cap_c": cap_nanos(usd),
     }
     with db.once(writes=True) as conn:
         row = conn.execute(_CLAIM, values).first()

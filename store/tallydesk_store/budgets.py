@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from tallydesk_schemas.failures import Wait
-from tallydesk_schemas.money import to_nanos, usd_text
+from tallydesk_schemas.money import cap_nanos, usd_text
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.status import Allowance
 from tallydesk_schemas.tickets import Cause, Lane
@@ -29,7 +29,7 @@ class Cap(NamedTuple):
     cost: int | None
 
 
-class Caps(NamedTuple):
+class PeriodCaps(NamedTuple):
     month: Cap
     day: Cap
 
@@ -42,7 +42,11 @@ def month_of(day: str) -> str:
     return day[:7]
 
 
-def caps_of(tenant: Record, settings: Settings, lane: Lane = Lane.LIVE) -> Caps:
+def is_month(period: str) -> bool:
+    return period == month_of(period)
+
+
+def caps_of(tenant: Record, settings: Settings, lane: Lane = Lane.LIVE) -> PeriodCaps:
     """The tenant's own caps, or else the settings', less the share kept for the live lane."""
     share = 100 if lane is Lane.LIVE else 100 - tenant.live_percent
 
@@ -50,15 +54,14 @@ def caps_of(tenant: Record, settings: Settings, lane: Lane = Lane.LIVE) -> Caps:
         chosen = default if own is None else own
         return None if chosen is None else chosen * share // 100
 
-    month_usd, day_usd = settings.monthly_budget_usd, settings.daily_budget_usd
-    return Caps(
+    return PeriodCaps(
         month=Cap(
             cap(tenant.month_tokens, settings.monthly_budget_tokens),
-            cap(tenant.month_cost, None if month_usd is None else to_nanos(month_usd)),
+            cap(tenant.month_cost, cap_nanos(settings.monthly_budget_usd)),
         ),
         day=Cap(
             cap(tenant.day_tokens, settings.daily_budget_tokens),
-            cap(tenant.day_cost, None if day_usd is None else to_nanos(day_usd)),
+            cap(tenant.day_cost, cap_nanos(settings.daily_budget_usd)),
         ),
     )
 

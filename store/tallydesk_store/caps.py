@@ -3,7 +3,7 @@
 from sqlalchemy import select, update
 
 from tallydesk_schemas.finance import Budget, Caps
-from tallydesk_schemas.money import to_nanos, usd_text
+from tallydesk_schemas.money import cap_nanos, usd_text
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import Lane
 from tallydesk_store import arrivals, budgets, gates, timeline
@@ -33,7 +33,7 @@ def change(db: Database, tenant: str, caps: Caps, actor: str) -> None:
     """Store the fields that were given. A tenant may get its budget before its first ticket."""
     given = caps.model_dump(exclude_unset=True)
     values = {
-        _COLUMNS[name]: to_nanos(cap) if name.endswith("_usd") and cap is not None else cap
+        _COLUMNS[name]: cap_nanos(cap) if name.endswith("_usd") else cap
         for name, cap in given.items()
     }
     changes = ", ".join(

@@ -22,6 +22,7 @@ MAX_BACKOFF_S = 60
 MAX_RETRY_AFTER_S = 3600
 PAUSE_ALL = "pause:all"
 
+_SOURCES_RECHECK_S = 30
 _ALL = select(gates).where(gates.c.until.is_not(None))
 _OPEN = delete(gates).where(gates.c.name == bindparam("gate"))
 END_RUN = _OPEN.where(gates.c.until.is_(None))
@@ -144,9 +145,14 @@ def close(conn: Connection, name: str, cause: Cause, reason: str, until: float) 
     conn.execute(create.on_conflict_do_update(index_elements=["name"], set_=values))
 
 
-def close_for(db: Database, name: str, cause: Cause, reason: str, seconds: float) -> None:
+def close_for(db: Database, name: str, why: Wait, seconds: float) -> None:
     with db.write() as conn:
-        close(conn, name, cause, reason, now(conn) + seconds)
+        close(conn, name, why.cause, why.reason, now(conn) + seconds)
+
+
+def close_sources(db: Database, tenant: str, why: Wait) -> None:
+    """Hold back a tenant's tickets for a while, since none of them could be verified."""
+    close_for(db, sources_gate(tenant), why, _SOURCES_RECHECK_S)
 
 
 def lift(conn: Connection, *names: str) -> int:

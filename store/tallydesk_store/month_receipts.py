@@ -14,6 +14,7 @@ from tallydesk_store.budgets import month_of
 from tallydesk_store.database import Database, Record, moment
 from tallydesk_store.months import Books
 from tallydesk_store.reading import PAGE, Filter
+from tallydesk_store.receipts import sums_by_status
 from tallydesk_store.tables.money import CORRECTED, ledger
 from tallydesk_store.tables.queue import tickets
 
@@ -64,13 +65,7 @@ def _receipt(ticket: Record, holds: Sequence[list[Entry]], month: str) -> MonthR
         tenant=ticket.tenant,
         month=month,
         budget_tokens=json.loads(holds[-1][0]["caps"])[0][0],  # As it stood at the last request.
-        measured_tokens=tokens["measured"],
-        assumed_tokens=tokens["assumed"],
-        held_tokens=tokens["held"],
-        cost_usd=usd_text(cost["measured"] + cost["assumed"]),
-        measured_cost_usd=usd_text(cost["measured"]),
-        assumed_cost_usd=usd_text(cost["assumed"]),
-        held_cost_usd=usd_text(cost["held"]),
+        **sums_by_status(tokens, cost),
         lines=tuple(_line(hold, month) for hold in holds),
     )
 

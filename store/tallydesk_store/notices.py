@@ -10,6 +10,7 @@ from tallydesk_schemas.finance import Notice
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import Lane
 from tallydesk_store import budgets, gates, timeline
+from tallydesk_store.budgets import is_month
 from tallydesk_store.database import NOW, Database, moment, now, upsert
 from tallydesk_store.tables.finance import notices
 from tallydesk_store.tables.money import tenants
@@ -20,7 +21,7 @@ GIVE_UP_S = 24 * 3600
 _MAX_BACKOFF_S = 600
 
 
-class Owed(NamedTuple):
+class Unsent(NamedTuple):
     id: str
     body: str
     attempts: int
@@ -43,7 +44,7 @@ def raise_new(db: Database, settings: Settings, *, send: bool) -> list[Notice]:
     return raised
 
 
-def lease(db: Database) -> Owed | None:
+def lease(db: Database) -> Unsent | None:
     ready = notices.c.due_at <= NOW
     with db.read() as conn:
         oldest = select(notices.c.id).where(ready).order_by(notices.c.due_at).limit(1)
@@ -56,10 +57,10 @@ def lease(db: Database) -> Owed | None:
             .values(due_at=NOW + LEASE_S, attempts=notices.c.attempts + 1)
             .returning(notices.c.id, notices.c.body, notices.c.attempts, NOW - notices.c.created_at)
         ).first()
-    return Owed(*row) if row else None
+    return Unsent(*row) if row else None
 
 
-def release(db: Database, owed: Owed, *, again: bool) -> None:
+def release(db: Database, owed: Unsent, *, again: bool) -> None:
     due_at = NOW + min(2**owed.attempts, _MAX_BACKOFF_S) if again else None
     mine = (notices.c.id == owed.id, notices.c.attempts == owed.attempts)
     with db.write() as conn:
@@ -84,7 +85,7 @@ def _due(conn: Connection, settings: Settings) -> Iterator[Notice]:
             # The cap is part of the id, so a raised budget can warn afresh, and a lane with a
             # share of its own can stop by itself.
             caps = budgets.caps_of(terms[budget.tenant], settings, lane)
-            cap = caps.month if len(budget.period) == 7 else caps.day
+            cap = caps.month if is_month(budget.period) else caps.day
             name = _name(kind, budget.tenant, budget.period, *cap)
             yield Notice(id=name, type=kind, at=moment(at), message=message, budget=budget)
 

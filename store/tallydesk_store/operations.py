@@ -15,7 +15,7 @@ from tallydesk_store.tables.queue import tickets
 
 _BATCH = 500
 _NEWER = tickets.alias("newer")
-_HAS_NEWER_REVISION = exists().where(
+REPLACED = exists().where(
     *(_NEWER.c[name] == tickets.c[name] for name in ("tenant", "source", "external_id")),
     _NEWER.c.revision > tickets.c.revision,
 )
@@ -106,7 +106,7 @@ def raise_budget(
         raise InputError("Give the ticket's new cap in tokens or in dollars, under 10^18.")
     with db.write() as conn:
         mine = tickets.c.id == ticket_id
-        query = select(tickets, _HAS_NEWER_REVISION.label("replaced")).where(mine)
+        query = select(tickets, REPLACED.label("replaced")).where(mine)
         ticket = conn.execute(query.with_for_update(key_share=True, of=tickets)).mappings().one()
         if any(cap < (ticket[name] or 0) for name, cap in values.items()):
             raise ConflictError(f"That is less than ticket {ticket_id}'s present budget.")
@@ -121,7 +121,7 @@ def raise_budget(
 def _restart(conn: Connection, ticket_ids: Sequence[str], actor: str) -> int:
     restarted = conn.execute(
         update(tickets)
-        .where(tickets.c.id.in_(ticket_ids), tickets.c.body != "", ~_HAS_NEWER_REVISION)
+        .where(tickets.c.id.in_(ticket_ids), tickets.c.body != "", ~REPLACED)
         .where(tickets.c.state.in_((State.NEEDS_HUMAN, State.CANCELLED)))
         .values(_reopened())
         .values(stage=Stage.CLASSIFY_AND_ANSWER, attempt=0, generation=tickets.c.generation + 1)

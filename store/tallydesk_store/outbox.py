@@ -88,10 +88,6 @@ def newest(
         return [_view(row) for row in conn.execute(query.limit(limit))]
 
 
-def failed(db: Database, tenant: str | None = None, limit: int = 100) -> list[Delivery]:
-    return newest(db, tenant=tenant, state=DeliveryState.FAILED, limit=limit)
-
-
 def tally(db: Database, tenant: str | None = None) -> dict[str, int]:
     """How many deliveries are in each state. Every state is listed."""
     query = select(outbox.c.state, func.count()).where(*_among(tenant)).group_by(outbox.c.state)

@@ -4,31 +4,28 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, case, exists, func, select, text, update
 
 from tallydesk_schemas.desks import DeliveryState, Letter
 from tallydesk_schemas.failures import Stale
+from tallydesk_schemas.messages import DeliveryMessage
 from tallydesk_schemas.tickets import Cause, Lane
 from tallydesk_schemas.verdicts import Verdict
 from tallydesk_store import timeline
+from tallydesk_store.attempts import QUEUE_DEADLINE_S
 from tallydesk_store.database import NOW, Database, Record
+from tallydesk_store.operations import REPLACED
 from tallydesk_store.outbox import ERASED, OCCASION, OVERTAKEN
 from tallydesk_store.tables.desks import desks, outbox
 from tallydesk_store.tables.queue import tickets
 
-QUEUE_DEADLINE_S = 5
 MAX_BACKOFF_S = 3600
 _DAY_S = 24 * 3600
 
 _TAKE_LOCK = text("SELECT pg_advisory_xact_lock(8000978)")
 _REQUESTER_LOCK = text("SELECT pg_advisory_xact_lock(8000979, hashtext(:requester))")
-_NEWER = tickets.alias("newer")
-_REPLACED = exists().where(
-    *(_NEWER.c[name] == tickets.c[name] for name in ("tenant", "source", "external_id")),
-    _NEWER.c.revision > tickets.c.revision,
-)
 _DUE = (outbox.c.state == DeliveryState.WAITING) & (outbox.c.due_at <= NOW)
 _OUT = select(outbox.c.desk, outbox.c.external_id).where(
     outbox.c.state.in_((DeliveryState.QUEUED, DeliveryState.RUNNING))
@@ -37,13 +34,6 @@ _READY_DESKS = select(desks.c.name).where(
     func.coalesce(desks.c.rests_until, 0) <= NOW,
     exists().where(_DUE, outbox.c.desk == desks.c.name),
 )
-
-
-class Notice(NamedTuple):
-    """What travels through Redis for a delivery."""
-
-    delivery_id: str
-    epoch: int
 
 
 @dataclass(frozen=True)
@@ -70,7 +60,7 @@ class Owed:
     verdict: Verdict | None
 
 
-def take(db: Database, window: int) -> list[Notice]:
+def take(db: Database, window: int) -> list[DeliveryMessage]:
     """Move the next deliveries to `queued` under a new epoch. The caller then publishes them."""
     with db.read() as conn:  # Most rounds find nothing, and those must not take the write lock.
         if not _choose(conn, window):
@@ -85,7 +75,7 @@ def take(db: Database, window: int) -> list[Notice]:
             .values(due_at=NOW + QUEUE_DEADLINE_S)
             .returning(outbox.c.id, outbox.c.epoch)
         )
-        return [Notice(*row) for row in queued]
+        return [DeliveryMessage(*row) for row in queued]
 
 
 def _choose(conn: Connection, window: int) -> list[str]:
@@ -110,21 +100,26 @@ def _choose(conn: Connection, window: int) -> list[str]:
     return chosen
 
 
-def overdue(db: Database) -> list[Notice]:
+def overdue(db: Database) -> list[DeliveryMessage]:
     """The queued deliveries that no worker has claimed by their deadline."""
     late = (outbox.c.state == DeliveryState.QUEUED) & (outbox.c.due_at < NOW)
     with db.read() as conn:
-        return [Notice(*r) for r in conn.execute(select(outbox.c.id, outbox.c.epoch).where(late))]
+        return [
+            DeliveryMessage(*r)
+            for r in conn.execute(select(outbox.c.id, outbox.c.epoch).where(late))
+        ]
 
 
-def requeue(db: Database, present: Sequence[Notice], gone: Sequence[Notice]) -> None:
+def requeue(
+    db: Database, present: Sequence[DeliveryMessage], gone: Sequence[DeliveryMessage]
+) -> None:
     """Give more time to messages that are still in Redis. The others go back at no attempt."""
     later = {"due_at": NOW + QUEUE_DEADLINE_S}
     back = {"due_at": NOW, "state": DeliveryState.WAITING}
     with db.write() as conn:
-        for notice in sorted((*present, *gone)):
-            same = _fenced(notice.delivery_id, notice.epoch, DeliveryState.QUEUED)
-            conn.execute(same.values(back if notice in gone else later))
+        for message in sorted((*present, *gone)):
+            same = _fenced(message.delivery_id, message.epoch, DeliveryState.QUEUED)
+            conn.execute(same.values(back if message in gone else later))
 
 
 def reclaim(db: Database) -> int:
@@ -153,7 +148,7 @@ def claim(db: Database, delivery_id: str, epoch: int, *, lease_s: float, attempt
         ).first()
         if row is None:
             raise Stale
-        query = select(tickets, OCCASION.label("occasion"), _REPLACED.label("replaced"))
+        query = select(tickets, OCCASION.label("occasion"), REPLACED.label("replaced"))
         ticket = conn.execute(query.where(tickets.c.id == row.ticket_id)).one()
     moot = None
     if not ticket.body:

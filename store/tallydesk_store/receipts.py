@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from sqlalchemy import select
 
@@ -37,6 +38,19 @@ def stream(db: Database, settings: Settings, which: Filter) -> Iterator[Receipt]
         after = found[-1].id
 
 
+def sums_by_status(tokens: Counter[str], cost: Counter[str]) -> dict[str, Any]:
+    """A receipt's totals, from the tokens and the cost under each status of a hold."""
+    return {
+        "measured_tokens": tokens["measured"],
+        "assumed_tokens": tokens["assumed"],
+        "held_tokens": tokens["held"],
+        "cost_usd": usd_text(cost["measured"] + cost["assumed"]),
+        "measured_cost_usd": usd_text(cost["measured"]),
+        "assumed_cost_usd": usd_text(cost["assumed"]),
+        "held_cost_usd": usd_text(cost["held"]),
+    }
+
+
 def _receipt(ticket: Record, holds: Sequence[list[Record]], settings: Settings) -> Receipt:
     tokens: Counter[str] = Counter()
     cost: Counter[str] = Counter()
@@ -64,12 +78,6 @@ def _receipt(ticket: Record, holds: Sequence[list[Record]], settings: Settings) 
         external_id=ticket.external_id,
         tenant=ticket.tenant,
         budget_tokens=settings.ticket_budget_tokens if budget is None else budget,
-        measured_tokens=tokens["measured"],
-        assumed_tokens=tokens["assumed"],
-        held_tokens=tokens["held"],
-        cost_usd=usd_text(cost["measured"] + cost["assumed"]),
-        measured_cost_usd=usd_text(cost["measured"]),
-        assumed_cost_usd=usd_text(cost["assumed"]),
-        held_cost_usd=usd_text(cost["held"]),
+        **sums_by_status(tokens, cost),
         lines=tuple(lines),
     )

@@ -14,10 +14,11 @@ import psycopg
 import pytest
 
 from tallydesk.embedded.children import keyless_environment, spawn
-from tallydesk.embedded.programs import POSTGRES, REDIS, fetch_program, find_program
+from tallydesk.embedded.programs import REDIS, fetch_program, find_program
 from tallydesk.embedded.redis_server import answers
 from tallydesk_store import schema
 from tallydesk_store.database import Database
+from tests.support.downloads import POSTGRES
 
 # Read once, because tests replace HOME and clear Tallydesk's settings.
 CACHE = Path(os.environ.get("TALLYDESK_CACHE_DIR") or "~/.cache/tallydesk").expanduser().resolve()

@@ -59,7 +59,7 @@ def test_the_queue_is_bounded_holds_no_text_and_outlives_a_flush(stack, provider
     for number in range(12):
         redis.xadd(INBOX, {"ticket": json.dumps({"id": number, "body": seed.QUESTION})})
     stack.start_dispatcher()
-    wait_for(lambda: len(broker.waiting_task_ids(redis)) == 4 and not redis.xlen(INBOX))
+    wait_for(lambda: redis.llen("tallydesk.backlog") == 4 and not redis.xlen(INBOX))
     queued = redis.lrange("tallydesk.backlog", 0, -1)
     assert not any(b"refund" in raw or KEY.encode() in raw for raw in queued)
 

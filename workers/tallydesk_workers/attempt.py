@@ -20,7 +20,6 @@ from tallydesk_workers.gateway.door import Door, interrupted, timed_out
 from tallydesk_workers.guards.excerpt import Excerpt, excerpt
 from tallydesk_workers.patience import insist
 from tallydesk_workers.runners.contract import TriageRunner
-from tallydesk_workers.search import SOURCES_RECHECK_S
 from tallydesk_workers.stages import classify_and_answer, reconcile_and_persist, web_verify
 from tallydesk_workers.stages.steps import Ending
 
@@ -87,10 +86,9 @@ class Attempts:
         except DatabaseDownError:
             raise Wait(Cause.INTERRUPTED, "The database was down") from None
         except SetupError as error:  # This machine lacks something, such as a judge's model.
-            gate = gates.sources_gate(claim.tenant)
-            cause, reason = Cause.PROVIDER_SETUP, str(error).rstrip(".")
-            insist(gates.close_for, self._place.db, gate, cause, reason, SOURCES_RECHECK_S)
-            raise Wait(cause, reason) from None
+            wait = Wait(Cause.PROVIDER_SETUP, str(error).rstrip("."))
+            insist(gates.close_sources, self._place.db, claim.tenant, wait)
+            raise wait from None
         except Exception as error:
             # Its message may quote the ticket, so only its type and place are kept.
             trace = "".join(traceback.format_tb(error.__traceback__))

@@ -24,7 +24,6 @@ from tallydesk_workers.sources.fetch import FetchError, fetch_passages
 from tallydesk_workers.supervisor import may_search
 
 SHOWN = 5  # Passages for a chat model in one round.
-SOURCES_RECHECK_S = 30
 _PAGES_FETCHED = 2
 _SEARCH_RECHECK_S = 5
 
@@ -32,14 +31,15 @@ _SEARCH_RECHECK_S = 5
 async def search(case: Case, findings: Findings) -> Findings:
     """Search until there is something new to read, or the supervisor allows no more rounds."""
     while may_search(findings) and not findings.search_down:
-        before = findings
-        findings = await _round(case, findings.but(rounds=findings.rounds + 1))
-        if findings.rounds == before.rounds:
+        found = await _round(case, findings.but(rounds=findings.rounds + 1))
+        if found is None:
             break
+        findings = found
     return findings
 
 
-async def _round(case: Case, findings: Findings) -> Findings:
+async def _round(case: Case, findings: Findings) -> Findings | None:
+    """None when there is nowhere left to look."""
     suggested = mask((findings.research and findings.research.next_query) or "")[:400]
     web = bool(case.place.gateway.engines)
     if findings.rounds == 1:
@@ -50,7 +50,7 @@ async def _round(case: Case, findings: Findings) -> Findings:
         return await _pages(case, findings, list(dict.fromkeys(urls))[:_PAGES_FETCHED])
     if suggested:
         return await _add(case, findings, await _help_centre(case, suggested))
-    return findings.but(rounds=findings.rounds - 1)
+    return None
 
 
 async def _help_centre(case: Case, query: str) -> list[Passage]:
@@ -64,10 +64,7 @@ async def _web(case: Case, findings: Findings, query: str) -> Findings:
         hits = await case.door.search("search", query)
     except Wait as wait:
         if wait.cause is Cause.PROVIDER_SETUP:
-            name = gates.sources_gate(claim.tenant)
-            await off_loop(
-                gates.close_for, case.place.db, name, wait.cause, wait.reason, SOURCES_RECHECK_S
-            )
+            await off_loop(gates.close_sources, case.place.db, claim.tenant, wait)
         if wait.cause not in (Cause.SEARCH_DOWN, Cause.PAUSED):
             raise
         waited_s = claim.waited_s if claim.waited_for == Cause.SEARCH_DOWN else 0

@@ -7,8 +7,10 @@ from pydantic import BaseModel, ValidationError
 
 from tallydesk.api.limits import read_body
 from tallydesk_producers.records import parse_json
-from tallydesk_schemas.api import MAX_BATCH_BYTES, MAX_REQUEST_BYTES
+from tallydesk_schemas.api import MAX_BATCH_BYTES
 from tallydesk_schemas.errors import InputError, describe
+from tallydesk_schemas.inlining import inlined_schema
+from tallydesk_schemas.tickets import MAX_RECORD_BYTES
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -16,7 +18,7 @@ _MAX_MESSAGE_CHARS = 300
 
 
 async def _body(request: Request) -> bytes:
-    return await read_body(request, MAX_REQUEST_BYTES)
+    return await read_body(request, MAX_RECORD_BYTES)
 
 
 async def _batch_body(request: Request) -> bytes:
@@ -38,16 +40,5 @@ def parse(model: type[Model], body: bytes) -> Model:
 
 def documented(model: type[BaseModel], example: object, *, required: bool = True) -> dict[str, Any]:
     """The `openapi_extra` of a route that takes this body."""
-    schema = model.model_json_schema()
-    content = {"schema": _inline(schema, schema.pop("$defs", {})), "example": example}
+    content = {"schema": inlined_schema(model), "example": example}
     return {"requestBody": {"required": required, "content": {"application/json": content}}}
-
-
-def _inline(part: Any, definitions: dict[str, Any]) -> Any:
-    if isinstance(part, list):
-        return [_inline(item, definitions) for item in part]
-    if not isinstance(part, dict):
-        return part
-    if "$ref" in part:
-        return _inline(definitions[part["$ref"].rpartition("/")[2]], definitions)
-    return {key: _inline(value, definitions) for key, value in part.items()}

@@ -7,7 +7,7 @@ from tallydesk.api.access import Integration, Ops
 from tallydesk.api.bodies import Body
 from tallydesk.api.reading import TicketId
 from tallydesk_schemas.api import Approval, NewBudget, Retried, RetryMany
-from tallydesk_schemas.money import to_nanos
+from tallydesk_schemas.money import cap_nanos
 from tallydesk_schemas.status import Status
 from tallydesk_schemas.tickets import Ticket
 from tallydesk_store import operations, reviews, status
@@ -66,7 +66,7 @@ def retry_ticket(call: Ops, id: TicketId) -> Ticket:
 def raise_budget(call: Ops, id: TicketId, body: Body) -> Ticket:
     """Raise the ticket's caps. One that had run out goes on from where it stopped."""
     ticket_id, caps = call.ticket(id).id, bodies.parse(NewBudget, body)
-    cost = None if caps.usd is None else to_nanos(caps.usd)
+    cost = cap_nanos(caps.usd)
     operations.raise_budget(call.services.db, ticket_id, call.actor, tokens=caps.tokens, cost=cost)
     call.services.wake()
     return call.ticket(ticket_id)

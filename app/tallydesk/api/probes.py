@@ -8,7 +8,7 @@ from tallydesk.api import problems
 from tallydesk.api.access import Ops
 from tallydesk.api.services import Shared
 from tallydesk.embedded.redis_server import running_url
-from tallydesk.metrics import render
+from tallydesk.metrics import CONTENT_TYPE, render
 from tallydesk_producers import doorbell
 from tallydesk_schemas.api import Health, Readiness
 from tallydesk_schemas.errors import SetupError
@@ -48,7 +48,7 @@ def metrics(call: Ops) -> Response:
             "Use a token from `tallydesk tokens create NAME --role ops --all-tenants`.",
         )
     text = render(call.services.db, call.services.settings)
-    return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")
+    return Response(text, media_type=CONTENT_TYPE)
 
 
 def redis_up(settings: Settings) -> bool:

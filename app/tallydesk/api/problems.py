@@ -7,10 +7,14 @@ import structlog
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from tallydesk_producers.intake import TooLargeError
-from tallydesk_producers.records import TOO_LARGE
 from tallydesk_schemas.api import Problem
-from tallydesk_schemas.errors import ConflictError, InputError, NotFoundError, TallydeskError
+from tallydesk_schemas.errors import (
+    ConflictError,
+    InputError,
+    NotFoundError,
+    TallydeskError,
+    TooLargeError,
+)
 from tallydesk_store.reading import storable
 
 EXPECTED = (HTTPException, RequestValidationError, TallydeskError)
@@ -35,7 +39,7 @@ class Refusal(NamedTuple):
     headers: Mapping[str, str] | None = None
 
 
-def explain(error: Exception) -> Refusal:
+def explain(error: Exception, **logged: str) -> Refusal:
     if isinstance(error, HTTPException):
         return Refusal(error.status_code, error.detail, error.headers)
     if isinstance(error, RequestValidationError):
@@ -44,7 +48,7 @@ def explain(error: Exception) -> Refusal:
     if isinstance(error, InputError):
         return Refusal(_status_of(error), storable(str(error)))
     # The message names our own servers, so it goes to the operator and not to the caller.
-    log.error("request failed", reason=str(error))
+    log.error("request failed", reason=str(error), **logged)
     detail = "Tallydesk cannot do this now, and its log says why. It is safe to try again."
     return Refusal(503, detail, {"Retry-After": "5"})
 
@@ -56,7 +60,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def _status_of(error: InputError) -> int:
-    if isinstance(error, TooLargeError) or str(error) == TOO_LARGE:
+    if isinstance(error, TooLargeError):
         return 413
     if isinstance(error, NotFoundError):
         return 404

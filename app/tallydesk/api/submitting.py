@@ -7,10 +7,10 @@ from fastapi import APIRouter, Response
 from tallydesk.api import bodies, problems
 from tallydesk.api.access import Integration
 from tallydesk.api.bodies import BatchBody, Body
-from tallydesk_producers.intake import TooLargeError, prepare_rows
+from tallydesk_producers.intake import prepare_rows
 from tallydesk_producers.records import parse_json, to_ticket
 from tallydesk_schemas.api import MAX_BATCH, Batch, BatchResult, BatchRow
-from tallydesk_schemas.errors import InputError
+from tallydesk_schemas.errors import InputError, TooLargeError
 from tallydesk_schemas.tickets import BadRow, Lane, NewTicket, Ticket
 from tallydesk_store.reading import storable
 

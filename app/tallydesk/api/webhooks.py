@@ -3,25 +3,28 @@
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-import structlog
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from tallydesk.api import problems
 from tallydesk.api.limits import read_body
 from tallydesk_producers.desks.config import find_desk
 from tallydesk_producers.desks.protocol import SignatureError
 from tallydesk_producers.desks.receiving import receive
-from tallydesk_producers.intake import Intake, TooLargeError
+from tallydesk_producers.intake import Intake
 from tallydesk_schemas.api import Problem
 from tallydesk_schemas.base import Frozen
 from tallydesk_schemas.desks import Desk, DeskSettings
-from tallydesk_schemas.errors import InputError, NotFoundError, SetupError, TallydeskError
+from tallydesk_schemas.errors import (
+    InputError,
+    NotFoundError,
+    SetupError,
+    TallydeskError,
+)
 from tallydesk_schemas.settings import Settings, load
-from tallydesk_schemas.tickets import MAX_TICKET_BYTES, Lane
+from tallydesk_schemas.tickets import MAX_RECORD_BYTES, Lane
 from tallydesk_store.database import Database
-from tallydesk_store.reading import storable
 
-MAX_WEBHOOK_BYTES = 8 * MAX_TICKET_BYTES  # JSON escapes can make a ticket six times its size.
 _THREADS = 16
 _REFUSALS = {
     401: "The signature or its timestamp is missing or wrong",
@@ -30,8 +33,6 @@ _REFUSALS = {
     422: "Not this desk's kind of body",
     503: "The desk or the database is out of reach; see Retry-After",
 }
-
-log = structlog.get_logger()
 
 
 class Taken(Frozen):
@@ -73,24 +74,16 @@ def router(db: Database, settings: Settings, wake: Callable[[], None]) -> APIRou
     )
     async def take_webhook(name: str, request: Request, response: Response) -> Taken:
         """Take a desk's signed webhook. docs/integrations.md gives each desk's body and proof."""
-        body = await read_body(request, MAX_WEBHOOK_BYTES)
+        body = await read_body(request, MAX_RECORD_BYTES)
         try:
             taken = await to_thread.run_sync(take, name, request.headers, body, limiter=threads)
-        except (SignatureError, TallydeskError) as error:
-            raise _refusal(name, error) from None
+        except SignatureError as error:
+            raise HTTPException(401, str(error)) from None
+        except TallydeskError as error:
+            status, detail, headers = problems.explain(error, desk=name[:64])
+            raise HTTPException(status, detail, headers) from None
         if taken.outcome != "created":
             response.status_code = 200
         return taken
 
     return routes
-
-
-def _refusal(desk: str, error: Exception) -> HTTPException:
-    if isinstance(error, SignatureError):
-        return HTTPException(401, str(error))
-    if isinstance(error, InputError):
-        return HTTPException(413 if isinstance(error, TooLargeError) else 422, storable(str(error)))
-    # The message names our own servers and variables, so it goes to the operator alone.
-    log.error("webhook not taken", desk=desk[:64], reason=str(error))
-    detail = "Tallydesk cannot take this now, and its log says why. It is safe to send again."
-    return HTTPException(503, detail, {"Retry-After": "10"})

@@ -1,12 +1,12 @@
 """The most that a number of tickets can cost."""
 
-from tallydesk_schemas.money import Price, Usage, to_nanos, usd_text
+from tallydesk_schemas.money import Usage, to_nanos, usd_text
 from tallydesk_schemas.settings import Settings
 from tallydesk_store import ledger
 from tallydesk_store.database import Database
 from tallydesk_workers.gateway import engines
 from tallydesk_workers.gateway.endpoint import hosted_endpoint
-from tallydesk_workers.gateway.prices import model_price
+from tallydesk_workers.gateway.prices import model_price, search_price
 
 
 def ceiling(db: Database, settings: Settings, tickets: int) -> str:
@@ -16,17 +16,14 @@ def ceiling(db: Database, settings: Settings, tickets: int) -> str:
     dearest = 0
     if settings.hosted:
         endpoint = hosted_endpoint(settings)
-        for model in filter(
-            None, (endpoint.model, endpoint.reconciler_model, endpoint.fallback_model)
-        ):
+        for model in endpoint.models:
             price = ledger.stored_price(db, model) or model_price(settings, endpoint, model)
             if price is None:
                 return f"{tokens}. {model} has no known price: set one in TALLYDESK_PRICES."
             extremes = (Usage(input_tokens=budget), Usage(output_tokens=budget))
             dearest = max(dearest, *map(price.cost, extremes))
     searches = [
-        ledger.stored_price(db, engine.name)
-        or settings.prices.get(engine.name, Price(request=engine.list_price))
+        ledger.stored_price(db, engine.name) or search_price(settings, engine)
         for engine in engines.configured(settings)
     ]
     dearest += settings.max_attempts * max((price.cost(Usage()) for price in searches), default=0)

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from tallydesk import finance, roles, stack
 from tallydesk.cli.progress import progress
-from tallydesk.cli.terminal import counted, say
+from tallydesk.cli.terminal import say
+from tallydesk.plurals import counted
 from tallydesk_schemas.errors import SetupError
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.status import NEEDS_OPERATOR, Gate, no_sources

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from tallydesk.cli.progress import progress
-from tallydesk.cli.terminal import counted, say
+from tallydesk.cli.terminal import say
 from tallydesk.embedded.redis_server import running_url
+from tallydesk.plurals import counted
 from tallydesk_producers.doorbell import Doorbell
 from tallydesk_producers.files import ReadOptions, read_tickets
 from tallydesk_producers.intake import Intake, Rows

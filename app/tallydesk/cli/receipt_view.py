@@ -7,7 +7,8 @@ from itertools import islice
 from rich import box
 from rich.table import Column, Table
 
-from tallydesk.cli.terminal import counted, out, plain
+from tallydesk.cli.terminal import out, plain
+from tallydesk.plurals import counted
 from tallydesk_schemas.receipts import Line, Receipt
 
 _PAGE = 200  # Rich lays a table out in memory, so a long list is printed as several.

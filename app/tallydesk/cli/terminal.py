@@ -25,7 +25,3 @@ def plain(text: str) -> str:
 
 def say(message: str) -> None:
     err.print(plain(message), soft_wrap=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from rich.table import Column, Table
 from rich.text import Text
 
-from tallydesk.cli.terminal import counted, out, plain
+from tallydesk.cli.terminal import out, plain
+from tallydesk.plurals import counted
 from tallydesk_schemas.money import usd_text
 from tallydesk_schemas.tickets import Cause, Event, State, Ticket
 from tallydesk_schemas.verdicts import Verdict

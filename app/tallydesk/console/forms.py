@@ -8,7 +8,7 @@ from fastapi import Depends, HTTPException, Request
 from starlette.datastructures import ImmutableMultiDict
 
 from tallydesk.api.limits import read_body
-from tallydesk_schemas.api import MAX_REQUEST_BYTES
+from tallydesk_schemas.tickets import MAX_RECORD_BYTES
 from tallydesk_store.reading import storable
 
 Form = ImmutableMultiDict[str, str]
@@ -27,7 +27,7 @@ def same(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(), expected.encode())
 
 
-async def read(request: Request, cookie: str, limit: int = MAX_REQUEST_BYTES) -> Form:
+async def read(request: Request, cookie: str, limit: int = MAX_RECORD_BYTES) -> Form:
     body = (await read_body(request, limit)).decode(errors="replace")
     try:
         fields = parse_qsl(body, keep_blank_values=True, max_num_fields=_MAX_FIELDS)

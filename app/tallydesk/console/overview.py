@@ -9,12 +9,12 @@ from tallydesk.api.probes import redis_up
 from tallydesk.console import charts
 from tallydesk.console.forms import Form
 from tallydesk.console.visits import AnyRole, Ops, Posted, Visit
-from tallydesk.console.wording import counted
+from tallydesk.plurals import counted
 from tallydesk_schemas.access import Role
 from tallydesk_schemas.desks import DeliveryState
 from tallydesk_schemas.status import Status
 from tallydesk_schemas.tickets import Cause
-from tallydesk_store import gates, operations, outbox, status, timeline, trends
+from tallydesk_store import gates, operations, status, timeline, trends
 
 router = APIRouter()
 
@@ -35,7 +35,7 @@ def overview(visit: AnyRole, span: Literal["hour", "day", "month"] = "hour") -> 
         "overview.html",
         status=now,
         problems=([] if redis_up(settings) else [_REDIS_DOWN]) + list(now.problems),
-        failed_deliveries=outbox.tally(db, visit.tenant)[DeliveryState.FAILED],
+        failed_deliveries=now.deliveries[DeliveryState.FAILED],
         switches=_switches(visit, now),
         charts=charts.of_trend(trend, chosen),
         span=span,

@@ -10,11 +10,11 @@ from pydantic import ValidationError
 from tallydesk.api.access import check_role
 from tallydesk.console.evidence import quotes
 from tallydesk.console.visits import AnyRole, Integration, Ops, Posted
-from tallydesk.console.wording import counted
+from tallydesk.plurals import counted
 from tallydesk_schemas.access import Role
 from tallydesk_schemas.api import NewBudget
 from tallydesk_schemas.errors import ConflictError, InputError, describe
-from tallydesk_schemas.money import to_nanos
+from tallydesk_schemas.money import cap_nanos
 from tallydesk_schemas.tickets import Cause, Lane, State
 from tallydesk_store import operations, outbox, reading, receipts, timeline, trends
 from tallydesk_store.reading import Filter, storable
@@ -93,7 +93,7 @@ def raise_budget(visit: Ops, id: str, form: Posted) -> Response:
         )
     except ValidationError as error:
         raise InputError(describe(error)) from None
-    cost = None if caps.usd is None else to_nanos(caps.usd)
+    cost = cap_nanos(caps.usd)
     operations.raise_budget(
         visit.db, visit.ticket(id).id, visit.actor, tokens=caps.tokens, cost=cost
     )

@@ -20,7 +20,6 @@ from tallydesk_schemas.settings import Settings, load
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEMO_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 _FEW_CORES = 4
 _MOST_THREADS = 8

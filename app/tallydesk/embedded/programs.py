@@ -19,8 +19,6 @@ class Program:
 
 REDIS = Program("redis-server", "redis-server >=7.2,<9", "set TALLYDESK_REDIS_URL")
 OLLAMA = Program("ollama", "ollama ==0.24.0 cpu*", "set OPENAI_API_KEY or OPENAI_BASE_URL")
-POSTGRES = Program("postgres", "postgresql >=15,<19")
-GITEA = Program("gitea", "gitea >=1.24,<2")
 
 
 def find_program(program: Program, cache: Path) -> Path:

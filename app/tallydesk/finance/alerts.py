@@ -1,13 +1,8 @@
 """Tells finance when a budget is nearly spent, and when work has stopped for lack of one."""
 
-import base64
-import binascii
-import hmac
-import time
-from contextlib import suppress
-
 import structlog
 
+from tallydesk_producers import signing
 from tallydesk_schemas.errors import InputError
 from tallydesk_schemas.finance import FinanceSettings
 from tallydesk_schemas.settings import Settings
@@ -33,30 +28,21 @@ def warn(db: Database, settings: Settings, finance: FinanceSettings) -> None:
 
 
 def signing_key(finance: FinanceSettings) -> bytes:
-    """As Standard Webhooks has it: base64 after `whsec_`. Any other secret is its own bytes."""
     secret = finance.budget_webhook_secret
-    text = secret.get_secret_value() if secret else ""
-    if not text.startswith("whsec_"):
-        return text.encode()
-    with suppress(binascii.Error):
-        if key := base64.b64decode(text.removeprefix("whsec_"), validate=True):
-            return key
+    if (key := signing.key_of(secret.get_secret_value() if secret else "")) is not None:
+        return key
     raise InputError(
         "TALLYDESK_BUDGET_WEBHOOK_SECRET should be base64 after whsec_. Copy it again."
     )
 
 
-def _post(url: str, key: bytes, owed: notices.Owed) -> str | None:
+def _post(url: str, key: bytes, owed: notices.Unsent) -> str | None:
     """Say what went wrong, without the URL, which is often a secret itself."""
     import httpx
 
-    stamp = str(int(time.time()))
-    signature = hmac.digest(key, f"{owed.id}.{stamp}.{owed.body}".encode(), "sha256")
     headers = {
         "content-type": "application/json",
-        "webhook-id": owed.id,
-        "webhook-timestamp": stamp,
-        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+        **signing.headers(key, owed.id, owed.body.encode()),
     }
     try:
         with httpx.stream("POST", url, content=owed.body, headers=headers, timeout=_TIMEOUT_S) as r:

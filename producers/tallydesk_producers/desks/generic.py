@@ -1,17 +1,14 @@
 """Any other desk, through webhooks in both directions, signed as Standard Webhooks describes."""
 
-import binascii
-import hmac
 import json
 import secrets
-import time
-from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import httpx
 from pydantic import ValidationError
 
+from tallydesk_producers import signing
 from tallydesk_producers.desks import credentials, letters, paging
 from tallydesk_producers.desks.protocol import DeskError, Page
 from tallydesk_producers.desks.rest import Api
@@ -41,7 +38,7 @@ class Generic:
 
     def verify(self, headers: Mapping[str, str], body: bytes) -> None:
         name, sent_at = "webhook-signature", headers.get("webhook-timestamp", "")
-        expected = self._signature(headers.get("webhook-id", ""), sent_at, body)
+        expected = signing.signature(self._key(), headers.get("webhook-id", ""), sent_at, body)
         credentials.expect(name, expected, *headers.get(name, "").split())
         credentials.expect_recent(credentials.unix_time(sent_at))
 
@@ -83,30 +80,18 @@ class Generic:
 
     def _send(self, key: str, event: Mapping[str, object]) -> None:
         body = json.dumps(event).encode()
-        headers = {**self._sign(key, body), "Content-Type": "application/json"}
+        headers = {**signing.headers(self._key(), key, body), "Content-Type": "application/json"}
         self._writer.request("POST", "", content=body, headers=headers)
 
     def _sign_read(self) -> dict[str, str]:
         """A read has no body, so its query string is signed."""
-        return self._sign(f"read-{secrets.token_hex(8)}", self._query.encode())
+        return signing.headers(self._key(), f"read-{secrets.token_hex(8)}", self._query.encode())
 
-    def _sign(self, key: str, body: bytes) -> dict[str, str]:
-        sent_at = str(int(time.time()))
-        signature = self._signature(key, sent_at, body)
-        return {"webhook-id": key, "webhook-timestamp": sent_at, "webhook-signature": signature}
-
-    def _signature(self, key: str, sent_at: str, body: bytes) -> str:
+    def _key(self) -> bytes:
         variable = self._desk.webhook_secret_env
-        secret = credentials.secret(variable).encode()
-        try:
-            if secret.startswith(b"whsec_"):
-                secret = b64decode(secret.removeprefix(b"whsec_"), validate=True)
-        except binascii.Error:
-            secret = b""
-        if not secret:
-            raise SetupError(f"{variable} begins with whsec_, so the rest should be base64.")
-        digest = hmac.digest(secret, f"{key}.{sent_at}.".encode() + body, "sha256")
-        return f"v1,{b64encode(digest).decode()}"
+        if key := signing.key_of(credentials.secret(variable)):
+            return key
+        raise SetupError(f"{variable} begins with whsec_, so the rest should be base64.")
 
 
 def _id(conversation: Any) -> str:

@@ -7,19 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
+from tallydesk_producers.byte_order import marked_encoding
 from tallydesk_producers.files.legacy_encoding import guess_legacy
 from tallydesk_producers.files.options import MAX_ROW_CHARS
 from tallydesk_schemas.errors import InputError
 
 UNDECODABLE = "some bytes do not fit the file's encoding. Save it as UTF-8, or give --encoding."
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CHUNK_BYTES = 1024 * 1024
 _SAMPLE_BYTES = 32 * 1024
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -39,9 +33,8 @@ def is_damaged(text: str) -> bool:
 def detect_encoding(file: BinaryIO, name: str, given: str | None) -> str:
     head = file.read(4096)
     file.seek(0)
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
+    if marked := marked_encoding(head):
+        return marked
     if given:
         try:
             b"a".decode(given, "ignore")

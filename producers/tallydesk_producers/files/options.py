@@ -4,10 +4,10 @@ from typing import TypeAlias
 
 from tallydesk_producers.columns import Chosen
 from tallydesk_schemas.base import Frozen
-from tallydesk_schemas.tickets import MAX_TICKET_BYTES, BadRow, NewTicket
+from tallydesk_schemas.tickets import MAX_RECORD_BYTES, BadRow, NewTicket
 
 # The most of one row that is held in memory. Escapes and unused columns need room beyond a ticket.
-MAX_ROW_CHARS = 8 * MAX_TICKET_BYTES
+MAX_ROW_CHARS = MAX_RECORD_BYTES
 
 Row: TypeAlias = tuple[str, NewTicket] | BadRow
 

@@ -95,7 +95,7 @@ def reserve(db: Database, settings: Settings, claim: Claim, request: Request) ->
             gates.close(conn, name, refusal.cause, refusal.reason, until)
         raise
     except _Unpriced as refusal:
-        gates.close_for(db, request.route.gate, refusal.cause, refusal.reason, _RECHECK_S)
+        gates.close_for(db, request.route.gate, refusal, _RECHECK_S)
         raise
 
 

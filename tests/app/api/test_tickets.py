@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tallydesk_producers import doorbell
-from tallydesk_schemas.api import MAX_BATCH, MAX_REQUEST_BYTES
+from tallydesk_schemas.api import MAX_BATCH
 from tallydesk_schemas.messages import WAKE
-from tallydesk_schemas.tickets import MAX_TICKET_BYTES
+from tallydesk_schemas.tickets import MAX_RECORD_BYTES, MAX_TICKET_BYTES
 from tallydesk_store import reading
 from tallydesk_store.database import connect
 from tests.support import seed
@@ -72,7 +72,7 @@ def test_a_batch_takes_the_good_rows_and_names_the_bad(site):
 @sqlite_only
 def test_bad_input_and_input_past_a_limit_are_refused_with_the_cause(site):
     api = site.api("integration")
-    endless = (b" " * 2**20 for _ in range(MAX_REQUEST_BYTES // 2**20 + 1))
+    endless = (b" " * 2**20 for _ in range(MAX_RECORD_BYTES // 2**20 + 1))
     for path, content, status, cause in [
         ("", b'{"body": ', 422, "not valid JSON"),
         ("", b"\xff\xff\xff", 422, "not valid JSON"),
@@ -82,7 +82,7 @@ def test_bad_input_and_input_past_a_limit_are_refused_with_the_cause(site):
         ("", b'{"body": "x", "more": ' + b"[" * 70 + b"]" * 70 + b"}", 422, "nested"),
         ("", b"[" * 200_000, 422, "nested"),
         ("", json.dumps({"body": "x" * (MAX_TICKET_BYTES + 1)}), 413, "larger than"),
-        ("", b" " * (MAX_REQUEST_BYTES + 1), 413, "larger than"),
+        ("", b" " * (MAX_RECORD_BYTES + 1), 413, "larger than"),
         ("", endless, 413, "larger than"),
         ("/batch", json.dumps([{"body": "x"}] * (MAX_BATCH + 1)), 413, "1,000 at most"),
         ("/batch", b"{}", 422, "no tickets"),

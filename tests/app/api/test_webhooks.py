@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tallydesk.api.webhooks import MAX_WEBHOOK_BYTES
+from tallydesk.api.webhooks import MAX_RECORD_BYTES
 from tallydesk_schemas.tickets import MAX_TICKET_BYTES
 from tests.support.desks.rig import Rig, only
 from tests.support.desks.vendors import SIMULATED
@@ -48,7 +48,7 @@ def test_a_webhook_is_not_acknowledged_while_its_desk_cannot_be_read(rig):
 
 @only("generic")
 def test_a_body_or_a_ticket_past_its_limit_is_refused(rig):
-    assert rig.post({}, b" " * (MAX_WEBHOOK_BYTES + 1)).status_code == 413
+    assert rig.post({}, b" " * (MAX_RECORD_BYTES + 1)).status_code == 413
     rig.desk.open("Refund", "a" * (MAX_TICKET_BYTES + 1))
     assert rig.post(*rig.desk.webhook()).status_code == 413
     assert rig.tickets() == []

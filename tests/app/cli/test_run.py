@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from tallydesk import samples
-from tallydesk.embedded.local_model import TEST_MODEL
 from tallydesk_store.database import connect
 from tests.support import seed
+from tests.support.downloads import TEST_MODEL
 from tests.support.provider import error, ordinary
 from tests.support.stack import KEY, TALLYDESK, json_lines, tallydesk, wait_for, write_docs
 from tests.support.workbench import on

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tallydesk.embedded import gguf
-from tallydesk.embedded.local_model import TEST_MODEL, default_threads, local_model
+from tallydesk.embedded.local_model import default_threads, local_model
 from tallydesk.embedded.model_download import download
 from tallydesk.embedded.model_sources import identify
 from tallydesk.embedded.ollama import Ollama
@@ -18,6 +18,7 @@ from tallydesk.embedded.programs import OLLAMA, find_program
 from tallydesk_schemas.errors import SetupError
 from tallydesk_schemas.settings import Settings
 from tests.app.embedded.processes import eventually, gone, python
+from tests.support.downloads import TEST_MODEL
 from tests.support.servers import CACHE
 
 OWNER = """

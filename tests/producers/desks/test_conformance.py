@@ -227,7 +227,7 @@ def test_a_failed_delivery_is_visible_and_its_retry_runs_no_agent(rig, monkeypat
     before = rig.tickets()
     rig.desk.refuse_posts()
     assert [len(rig.deliver()) for _ in range(3)] == [1, 1, 0]
-    (failed,) = outbox.failed(rig.db)
+    (failed,) = outbox.newest(rig.db, state="failed")
     assert "503" in failed.reason or "451" in failed.reason
 
     rig.desk.refuse_posts(False)

@@ -31,7 +31,7 @@ def test_mail_that_may_have_gone_is_sent_again_only_by_name(rig, monkeypatch):
     rig.desk.lose_next_answer()
     while rig.deliver():
         pass
-    (failed,) = outbox.failed(rig.db)
+    (failed,) = outbox.newest(rig.db, state="failed")
     assert "may have been sent" in failed.reason
     assert (len(rig.desk.outside), outbox.retry_failed(rig.db, "ops")) == (1, 0)
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 import httpx
 
 from tallydesk.embedded.children import keyless_environment, spawn
-from tallydesk.embedded.programs import GITEA
 from tests.support.desks.web import SECRET, TOKEN, Answer, WebServer, Written
+from tests.support.downloads import GITEA
 from tests.support.servers import server_folder, unprivileged_program, unprivileged_user
 
 _PASSWORD = "only-for-this-test-1A"

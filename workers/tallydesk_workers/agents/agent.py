@@ -10,6 +10,7 @@ from typing import Any
 from tallydesk_producers.text import clean
 from tallydesk_schemas.agents import Output
 from tallydesk_schemas.findings import Findings
+from tallydesk_schemas.inlining import inlined_schema
 from tallydesk_workers.case import Case
 from tallydesk_workers.supervisor import Role
 
@@ -57,20 +58,7 @@ def passages_text(findings: Findings, numbers: list[int]) -> str:
 @cache
 def schema_of(output: type[Output]) -> dict[str, Any]:
     """The JSON schema with no titles, which cost tokens, and no `$ref`, which some servers lack."""
-    schema = output.model_json_schema()
-    definitions = schema.pop("$defs", {})
-
-    def lean(node: Any) -> Any:
-        if isinstance(node, list):
-            return [lean(item) for item in node]
-        if not isinstance(node, dict):
-            return node
-        if "$ref" in node:
-            return lean(definitions[node["$ref"].rpartition("/")[2]])
-        noise = {name for name in ("title", "description") if isinstance(node.get(name), str)}
-        return {name: lean(value) for name, value in node.items() if name not in noise}
-
-    return dict(lean(schema))
+    return inlined_schema(output, without=("title", "description"))
 
 
 def parse(output: type[Output] | None, text: str, *, cut_off: bool) -> Output | str:

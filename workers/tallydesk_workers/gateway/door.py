@@ -9,7 +9,7 @@ from typing import NamedTuple
 import httpx
 
 from tallydesk_schemas.failures import Failure, Retry, Wait
-from tallydesk_schemas.money import Price, Usage
+from tallydesk_schemas.money import Usage
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import Cause
 from tallydesk_store import gates, ledger
@@ -22,7 +22,7 @@ from tallydesk_workers.gateway.chat import Chat, Completion, Prompt, read_comple
 from tallydesk_workers.gateway.endpoint import Endpoint
 from tallydesk_workers.gateway.engines import Hit
 from tallydesk_workers.gateway.faults import Fault, Service
-from tallydesk_workers.gateway.prices import model_price
+from tallydesk_workers.gateway.prices import model_price, search_price
 from tallydesk_workers.patience import off_loop
 
 # An attempt may spend this long, beyond its timeout, on the rate limit and on open holds. It fits
@@ -46,8 +46,7 @@ class Gateway:
         self.chat = Chat(endpoint)
         self.http = httpx.AsyncClient()
         self.engines = engines.configured(settings)
-        models = (endpoint.model, endpoint.reconciler_model, endpoint.fallback_model)
-        self.prices = {name: model_price(settings, endpoint, name) for name in models if name}
+        self.prices = {name: model_price(settings, endpoint, name) for name in endpoint.models}
         self.stopping = False
 
     @property
@@ -94,7 +93,7 @@ class Door:
         digest = _digest(repr((query, domains)).encode())
         offers = []
         for engine in gateway.engines:
-            price = gateway.settings.prices.get(engine.name, Price(request=engine.list_price))
+            price = search_price(gateway.settings, engine)
             route = Route(engine.name, f"search:{engine.name}")
             request = Request(step, digest, "search", route, engine.name, price, Usage())
             send = partial(web.send, gateway.http, engine, query, domains)

@@ -41,6 +41,11 @@ class Endpoint:
     def is_openai(self) -> bool:
         return self.provider.endswith(("api.openai.com", ".openai.azure.com"))
 
+    @property
+    def models(self) -> list[str]:
+        named = (self.model, self.reconciler_model, self.fallback_model)
+        return [model for model in dict.fromkeys(named) if model]
+
     def ways(self, model: str | None = None) -> list[Way]:
         """In the order in which they are tried. A gate's name holds a key's number, never a key."""
         models = [("", model or self.model)]
@@ -53,11 +58,16 @@ class Endpoint:
         ]
 
 
+def provider_of(url: str) -> str:
+    """Its name in the ledger: the host, without any login."""
+    return urlsplit(url).netloc.rpartition("@")[2].lower()
+
+
 def hosted_endpoint(settings: Settings) -> Endpoint:
     url = settings.base_url or OPENAI_URL
     keys = [key.get_secret_value() for key in (settings.api_key, *settings.extra_api_keys) if key]
     endpoint = Endpoint(
-        provider=urlsplit(url).netloc.rpartition("@")[2].lower(),
+        provider=provider_of(url),
         base_url=url,
         model=settings.model or DEFAULT_HOSTED_MODEL,
         reconciler_model=settings.reconciler_model,

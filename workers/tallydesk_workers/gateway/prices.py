@@ -6,12 +6,17 @@ from functools import cache
 from tallydesk_schemas.money import Price
 from tallydesk_schemas.settings import Settings
 from tallydesk_workers.gateway.endpoint import Endpoint
+from tallydesk_workers.gateway.engines import Engine
 
 
 def model_price(settings: Settings, endpoint: Endpoint, model: str) -> Price | None:
     if model in settings.prices:
         return settings.prices[model]
     return Price() if endpoint.is_local else _listed(endpoint.base_url, model)
+
+
+def search_price(settings: Settings, engine: Engine) -> Price:
+    return settings.prices.get(engine.name, Price(request=engine.list_price))
 
 
 @cache

@@ -3,13 +3,8 @@
 import codecs
 import re
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark it starts with.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from tallydesk_producers.byte_order import marked_encoding
+
 _META_CHARSET = re.compile(rb"<meta[^>]{0,200}?charset\s{0,3}=[\s\"']{0,3}([\w-]{1,30})", re.I)
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]{3,}")
@@ -30,9 +25,8 @@ def visible(text: str) -> str:
 
 
 def _decode(data: bytes, declared: str | None) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
+    if encoding := marked_encoding(data):
+        return data.decode(encoding, "replace")
     head = data[:_SNIFF_BYTES]
     if head.count(0) > len(head) // 100:
         even, odd = head[::2].count(0), head[1::2].count(0)

@@ -13,7 +13,6 @@ from tallydesk_workers.guards.injection import find_injection
 from tallydesk_workers.guards.small_talk import small_talk_reply
 from tallydesk_workers.patience import off_loop
 from tallydesk_workers.runners.contract import TriageRunner
-from tallydesk_workers.search import SOURCES_RECHECK_S
 from tallydesk_workers.stages.steps import WITHHELD, Ending, moderate, refusal, run_agents
 
 
@@ -59,7 +58,6 @@ async def _require_sources(case: Case) -> None:
     db, tenant = case.place.db, case.claim.tenant
     if case.settings.web_search or await off_loop(pages.has_pages, db, tenant):
         return
-    reason = no_sources(tenant)
-    name = gates.sources_gate(tenant)
-    await off_loop(gates.close_for, db, name, Cause.NO_SOURCES, reason, SOURCES_RECHECK_S)
-    raise Wait(Cause.NO_SOURCES, reason)
+    wait = Wait(Cause.NO_SOURCES, no_sources(tenant))
+    await off_loop(gates.close_sources, db, tenant, wait)
+    raise wait

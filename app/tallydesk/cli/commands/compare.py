@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from tallydesk.cli.context import WORK, Tenant, open_store
-from tallydesk.cli.terminal import counted, out, say
+from tallydesk.cli.terminal import out, say
+from tallydesk.plurals import counted
 
 if TYPE_CHECKING:
     from tallydesk.evaluation.comparing import Row

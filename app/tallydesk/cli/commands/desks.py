@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tallydesk import plurals
 from tallydesk.cli import context, terminal
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def pull(
 
     def summary() -> str:
         bad = f", {counts['bad']:,} left at the desk" if counts["bad"] else ""
-        new = terminal.counted(counts["new"], "new ticket")
+        new = plurals.counted(counts["new"], "new ticket")
         return f"{name}: {new}, {counts['known']:,} already known{bad}."
 
     desk = find_desk(load(DeskSettings).desks_file, name)

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from tallydesk.cli import context
-from tallydesk.cli.terminal import counted, say
+from tallydesk.cli.terminal import say
+from tallydesk.plurals import counted
 from tallydesk_schemas.errors import InputError, NotFoundError, SetupError
 
 commands = typer.Typer()

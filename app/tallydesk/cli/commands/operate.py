@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tallydesk.cli import context
-from tallydesk.cli.terminal import counted, say
+from tallydesk.cli.terminal import say
+from tallydesk.plurals import counted
 from tallydesk_schemas.errors import InputError
 
 if TYPE_CHECKING:

@@ -67,13 +67,12 @@ def reconcile(
 def _ask(settings: Settings, month: str, projects: list[str]) -> tuple[Billed, str]:
     """The configured endpoint's figures, and its name in the ledger."""
     from datetime import date, timedelta
-    from urllib.parse import urlsplit
 
     from tallydesk.finance import provider_usage
     from tallydesk_schemas.finance import FinanceSettings
     from tallydesk_schemas.settings import load
     from tallydesk_store.months import shifted
-    from tallydesk_workers.gateway.endpoint import OPENAI_URL
+    from tallydesk_workers.gateway.endpoint import OPENAI_URL, provider_of
 
     if not (key := load(FinanceSettings).admin_key):
         raise InputError("Give the provider's export as a file, or set OPENAI_ADMIN_KEY.")
@@ -81,4 +80,4 @@ def _ask(settings: Settings, month: str, projects: list[str]) -> tuple[Billed, s
     first = date.fromisoformat(f"{month}-01")
     last = date.fromisoformat(f"{shifted(month, 1)}-01") - timedelta(days=1)
     billed = provider_usage.from_api(url, key.get_secret_value(), first, last, projects)
-    return billed, urlsplit(url).netloc.rpartition("@")[2].lower()
+    return billed, provider_of(url)

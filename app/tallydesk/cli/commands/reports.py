@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from tallydesk.cli import context
-from tallydesk.cli.terminal import counted, out, plain
+from tallydesk.cli.terminal import out, plain
+from tallydesk.plurals import counted
 
 commands = typer.Typer()
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from tallydesk import plurals
 from tallydesk.cli import context, terminal
 
 commands = typer.Typer()
@@ -111,4 +112,4 @@ def withdraw(model: Model) -> None:
 
     _, db = context.open_store()
     removed = finance.withdraw_price(db, model, context.actor())
-    terminal.say(f"Withdrew {terminal.counted(removed, 'price')}.")
+    terminal.say(f"Withdrew {plurals.counted(removed, 'price')}.")

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from tallydesk.cli.context import WORK, Tenant, open_store
-from tallydesk.cli.terminal import counted, out, plain, say
+from tallydesk.cli.terminal import out, plain, say
+from tallydesk.plurals import counted
 
 commands = typer.Typer()
 
