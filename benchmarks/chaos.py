@@ -24,7 +24,7 @@ from sqlalchemy import select
 
 from benchmarks.rig import clock, reckoning
 from benchmarks.rig.systems import Baseline, Tallydesk, running, ticket
-from tallydesk_producers import broker, doorbell
+from tallydesk_producers import broker, redis_client
 from tallydesk_schemas.finance import Caps
 from tallydesk_schemas.messages import Message, queue_name
 from tallydesk_schemas.tickets import Lane, Stage
@@ -44,7 +44,7 @@ class Run:
         self.system = system
         self.options = options
         self.dice = random.Random(options.seed)
-        self.redis = doorbell.connect(system.redis_url)
+        self.redis = redis_client.connect(system.redis_url)
         self.workers, self.dispatchers = [], []
         self.submitted = self.deepest_queue = 0
         self.meddled = Counter()

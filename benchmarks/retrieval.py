@@ -14,7 +14,8 @@ from pathlib import Path
 from tallydesk_schemas.settings import Settings, load
 from tallydesk_store import pages, schema
 from tallydesk_store.database import Database
-from tallydesk_workers.judges.researcher import CANDIDATES, rerank, research
+from tallydesk_workers.judges.ranking import CANDIDATES, rerank
+from tallydesk_workers.judges.researcher import research
 from tallydesk_workers.sources.help_centre import HelpCentre
 from tallydesk_workers.sources.indexing import index
 

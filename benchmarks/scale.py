@@ -9,7 +9,7 @@ import threading
 import time
 
 from benchmarks.rig.systems import Tallydesk, running, ticket
-from tallydesk_producers import doorbell
+from tallydesk_producers import redis_client
 from tallydesk_schemas.tickets import Lane
 from tallydesk_store import ledger, scheduling
 from tests.support import seed
@@ -77,7 +77,9 @@ def measure(database, count, *, work):
             system.start()
             wait_for(lambda: not count or system.count_ended())
             found["live_s"] = live_seconds(system)
-            found["redis_mib"] = doorbell.connect(system.redis_url).info()["used_memory"] / 2**20
+            found["redis_mib"] = (
+                redis_client.connect(system.redis_url).info()["used_memory"] / 2**20
+            )
         else:
             found["rounds"] = rounds_until_small_tenant(system)
     return found

@@ -5,21 +5,22 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
+from typing import Literal
 
 from redis import ResponseError
 
 from tallydesk.embedded.redis_server import running_url
 from tallydesk.finance import alerts
 from tallydesk.plurals import counted
-from tallydesk_producers import doorbell
+from tallydesk_producers import redis_client
 from tallydesk_producers.desks import credentials
 from tallydesk_producers.desks.config import desk_names, find_desk
-from tallydesk_schemas.access import ServerSettings
+from tallydesk_schemas.base import Frozen
 from tallydesk_schemas.desks import DeskSettings
 from tallydesk_schemas.errors import SetupError, TallydeskError
 from tallydesk_schemas.finance import FinanceSettings
 from tallydesk_schemas.local_model import LocalModelSettings
-from tallydesk_schemas.ops import Finding, FlowerSettings
+from tallydesk_schemas.servers import FlowerSettings, ServerSettings
 from tallydesk_schemas.settings import Settings, load
 from tallydesk_schemas.status import no_sources
 from tallydesk_schemas.tickets import DEFAULT_TENANT
@@ -35,12 +36,18 @@ _TIMEOUT_S = 10
 Said = Iterator[tuple[str, str]]  # A level and its detail.
 
 
-def examine() -> Iterator[Finding]:
+class Diagnosis(Frozen):
+    subject: str
+    level: Literal["ok", "warning", "problem"]
+    detail: str
+
+
+def examine() -> Iterator[Diagnosis]:
     """A check that fails does not keep the others from running, unless they need it."""
     try:
         settings = load(Settings)
     except TallydeskError as error:
-        yield Finding(subject="settings", level="problem", detail=str(error))
+        yield Diagnosis(subject="settings", level="problem", detail=str(error))
         return
     yield from _run("settings", partial(_settings, settings))
     yield from _run("redis", partial(_redis, settings))
@@ -49,7 +56,7 @@ def examine() -> Iterator[Finding]:
     try:
         db = connect(settings)
     except TallydeskError as error:
-        yield Finding(subject="database", level="problem", detail=str(error))
+        yield Diagnosis(subject="database", level="problem", detail=str(error))
         return
     with closing(db):
         for subject, check in (
@@ -61,12 +68,12 @@ def examine() -> Iterator[Finding]:
             yield from _run(subject, partial(check, db, settings))
 
 
-def _run(subject: str, check: Callable[[], Said]) -> Iterator[Finding]:
+def _run(subject: str, check: Callable[[], Said]) -> Iterator[Diagnosis]:
     try:
         for level, detail in check():
-            yield Finding.model_validate({"subject": subject, "level": level, "detail": detail})
+            yield Diagnosis.model_validate({"subject": subject, "level": level, "detail": detail})
     except TallydeskError as error:
-        yield Finding(subject=subject, level="problem", detail=str(error))
+        yield Diagnosis(subject=subject, level="problem", detail=str(error))
 
 
 def _settings(settings: Settings) -> Said:
@@ -85,9 +92,9 @@ def _redis(settings: Settings) -> Said:
     if not (url := running_url(settings)):
         yield "ok", "Embedded. It starts when a command needs it"
         return
-    doorbell.check(url)
+    redis_client.check(url)
     try:
-        with doorbell.connect(url) as redis:
+        with redis_client.connect(url) as redis:
             info = redis.info()
     except ResponseError:
         yield "warning", "It answers, and refuses INFO, so its set-up was not checked"

@@ -19,10 +19,10 @@ from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
 
 from tallydesk.listening import open_listener
-from tallydesk_producers import doorbell
+from tallydesk_producers import redis_client
 from tallydesk_producers.broker import celery_app
 from tallydesk_schemas.messages import queue_name
-from tallydesk_schemas.ops import FlowerSettings
+from tallydesk_schemas.servers import FlowerSettings
 from tallydesk_schemas.tickets import Lane
 
 _COLUMNS = "name,args,state,result,exception,received,runtime,worker"
@@ -35,7 +35,7 @@ class _Queues:
     """Flower's own reader drops a socket's database number and a URL's TLS options."""
 
     def __init__(self, redis_url: str) -> None:
-        self._redis = doorbell.connect(redis_url)
+        self._redis = redis_client.connect(redis_url)
 
     async def queues(self, names: Sequence[str]) -> list[dict[str, object]]:
         lengths = [await asyncio.to_thread(self._redis.llen, name) for name in names]

@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tallydesk_schemas.access import ServerSettings
 from tallydesk_schemas.errors import SetupError
-from tallydesk_schemas.ops import FlowerSettings
+from tallydesk_schemas.servers import FlowerSettings, ServerSettings
 from tallydesk_schemas.settings import Settings, load
 from tallydesk_store.database import make_home
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from tallydesk import finance
 from tallydesk.embedded.redis_server import redis_server
-from tallydesk_producers import deliveries, doorbell
+from tallydesk_producers import deliveries, polling, redis_client
 from tallydesk_producers.dispatcher import Chore, Dispatcher
 from tallydesk_schemas.settings import Settings
 from tallydesk_store import reviews
@@ -33,7 +33,7 @@ def preflight(settings: Settings) -> None:
 def broker(settings: Settings) -> Iterator[str]:
     """The URL of a Redis that answers."""
     with redis_server(settings) as url:
-        doorbell.check(url)
+        redis_client.check(url)
         yield url
 
 
@@ -56,7 +56,7 @@ def models(settings: Settings) -> Iterator[Endpoint]:
 def chores(db: Database, settings: Settings, redis_url: str, *, pulls: bool = True) -> list[Chore]:
     found = [deliveries.chore(db, settings, redis_url), *finance.chores(db, settings)]
     if pulls:
-        found.append(deliveries.pulling_chore(db, settings, redis_url))
+        found.append(polling.chore(db, settings, redis_url))
     if ttl_s := settings.approval_ttl_s:
         found.append(Chore("approvals", _EXPIRY_EVERY_S, partial(reviews.expire, db, ttl_s)))
     return found

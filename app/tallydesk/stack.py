@@ -3,9 +3,10 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from tallydesk import roles
 from tallydesk.embedded.children import Child, spawn
@@ -20,12 +21,26 @@ _STOP_MARGIN_S = 10
 _START_TIMEOUT_S = 300
 
 
-class OwnWorker:
-    """A `tallydesk worker` child, which reads the same environment and joins the same servers."""
+class OwnRole:
+    """A `tallydesk ROLE` child, which reads the same environment and joins the same servers."""
 
-    def __init__(self, db: Database, settings: Settings) -> None:
-        self._db = db
-        self._settings = settings
+    def __init__(
+        self,
+        settings: Settings,
+        arguments: Sequence[str],
+        ready: Callable[[Child], bool],
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self.name = arguments[0]
+        self._spawn = partial(
+            spawn,
+            [sys.executable, "-P", "-m", "tallydesk", *arguments],
+            name=f"`tallydesk {self.name}`",
+            log=settings.home / "logs" / f"{self.name}.log",
+            env=env,
+            stop_timeout_s=settings.stop_grace_s + _STOP_MARGIN_S,
+        )
+        self._ready = ready
         self._running = ExitStack()
         self._child: Child | None = None
 
@@ -34,18 +49,8 @@ class OwnWorker:
         if self._child and self._child.alive():
             return False
         self.stop()
-        self._child = child = self._running.enter_context(
-            spawn(
-                [sys.executable, "-P", "-m", "tallydesk", "worker"],
-                name="The worker",
-                log=self._settings.home / "logs" / "worker.log",
-                stop_timeout_s=self._settings.stop_grace_s + _STOP_MARGIN_S,
-            )
-        )
-        child.wait_until(
-            lambda: any(name.startswith(f"{child.pid}-") for name in roster.names(self._db)),
-            _START_TIMEOUT_S,
-        )
+        self._child = self._running.enter_context(self._spawn())
+        self._child.wait_until(partial(self._ready, self._child), _START_TIMEOUT_S)
         return True
 
     def stop(self) -> None:
@@ -57,7 +62,7 @@ class Stack:
     redis_url: str
     endpoint: Endpoint
     dispatcher: Dispatcher
-    worker: OwnWorker
+    worker: OwnRole
 
 
 @contextmanager
@@ -71,7 +76,7 @@ def running(db: Database, settings: Settings, scope: Scope | None = None) -> Ite
         dispatcher = Dispatcher(db, settings, redis_url, scope)
         # A command that works some tickets must not import a mailbox on the way.
         chores = roles.chores(db, settings, redis_url, pulls=scope is None)
-        worker = OwnWorker(db, settings)
+        worker = OwnRole(settings, ["worker"], partial(_on_roster, db))
         started.callback(worker.stop)
         worker.ensure()
 
@@ -81,6 +86,10 @@ def running(db: Database, settings: Settings, scope: Scope | None = None) -> Ite
         started.callback(thread.join)
         started.callback(stop.set)
         yield Stack(redis_url, endpoint, dispatcher, worker)
+
+
+def _on_roster(db: Database, worker: Child) -> bool:
+    return any(name.startswith(f"{worker.pid}-") for name in roster.names(db))
 
 
 def interrupt_on_signals() -> None:

@@ -10,7 +10,7 @@ import structlog
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError, ResponseError
 
-from tallydesk_producers import broker, doorbell, inbox
+from tallydesk_producers import broker, doorbell, inbox, redis_client
 from tallydesk_schemas.errors import TallydeskError
 from tallydesk_schemas.messages import WAKE
 from tallydesk_schemas.settings import Settings
@@ -44,7 +44,7 @@ class Dispatcher:
         self._scope = scope or scheduling.Scope()
         self._db = db
         self._settings = settings
-        self._redis = doorbell.connect(redis_url)
+        self._redis = redis_client.connect(redis_url)
         self._bell = doorbell.Doorbell(redis_url)
         self._app = broker.celery_app(redis_url)
         self._inbox_read = False

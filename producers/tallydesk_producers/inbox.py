@@ -7,8 +7,9 @@ import structlog
 from redis import Redis
 
 from tallydesk_producers.intake import Intake, Prepared, check_tenant, prepare
+from tallydesk_producers.json_values import parse_json
 from tallydesk_producers.masking import mask
-from tallydesk_producers.records import parse_json, to_ticket
+from tallydesk_producers.records import to_ticket
 from tallydesk_producers.text import clean
 from tallydesk_schemas.errors import InputError
 from tallydesk_schemas.messages import INBOX, REJECTED

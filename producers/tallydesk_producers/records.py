@@ -1,6 +1,5 @@
 """Turn one record, from a file, the API or the inbox, into a ticket."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta
@@ -9,12 +8,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from tallydesk_producers.columns import Chosen, Columns, find_columns, listing, name_key
 from tallydesk_producers.dates import parse_date
-from tallydesk_producers.text import clean, html_to_text, looks_like_html
+from tallydesk_producers.html_text import html_to_text, looks_like_html
+from tallydesk_producers.text import clean
 from tallydesk_schemas.errors import InputError, TooLargeError, describe
 from tallydesk_schemas.tickets import MAX_ID_CHARS, MAX_TICKET_BYTES, NewTicket, Turn
 
-MAX_JSON_DEPTH = 64
-TOO_DEEP = f"the JSON is nested more than {MAX_JSON_DEPTH} levels deep. Flatten it."
 TOO_LARGE = f"the ticket is larger than {MAX_TICKET_BYTES // 2**20} MiB. Shorten it."
 USUAL = Chosen()
 
@@ -30,38 +28,6 @@ _HISTORY = TypeAdapter(tuple[Turn, ...])
 
 class NoBodyError(InputError):
     """The record has no text to answer."""
-
-
-def parse_json(data: bytes | str) -> object:
-    try:
-        # Not strict: a raw line break inside a string has only one meaning.
-        value = json.loads(data if isinstance(data, bytes) else data.lstrip("\ufeff"), strict=False)
-    except json.JSONDecodeError as error:
-        line = f"line {error.lineno} " if error.lineno > 1 else ""
-        problem = error.msg.removesuffix(" at")
-        raise InputError(f"not valid JSON: {problem} at {line}column {error.colno}.") from None
-    except RecursionError:
-        raise InputError(TOO_DEEP) from None
-    except UnicodeDecodeError:
-        raise InputError("not valid JSON: the bytes are not UTF-8.") from None
-    except ValueError:
-        raise InputError("not valid JSON: a number is too long.") from None
-    check_depth(value)
-    return value
-
-
-def check_depth(value: object) -> None:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_JSON_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-        if not level:
-            return
-    raise InputError(TOO_DEEP)
 
 
 def to_ticket(record: Mapping[str, object], chosen: Chosen = USUAL) -> NewTicket:

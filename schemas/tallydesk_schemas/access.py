@@ -1,20 +1,10 @@
-"""Who may use the API and the console, and where they listen. docs/api.md explains each setting."""
+"""Who may use the API and the console."""
 
 from datetime import datetime
 from enum import StrEnum
 
-from pydantic import Field
-
 from tallydesk_schemas.base import Frozen
-from tallydesk_schemas.settings import Environment, Key
 from tallydesk_schemas.tickets import Ticket
-
-
-class ServerSettings(Environment):
-    api_token: Key | None = None
-    host: str = "127.0.0.1"
-    port: int = Field(8787, ge=0, le=65535)
-    api_rate: float = Field(200, gt=0)
 
 
 class Role(StrEnum):

@@ -1,8 +1,6 @@
-"""Help desks: how each is configured, what is read from one, and what is written back."""
+"""How each help desk is configured."""
 
 import re
-from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -138,76 +136,3 @@ class EmailDesk(Desk):
         if self.public and not self.smtp_host:
             raise ValueError("needs smtp_host for public replies")
         return self
-
-
-class Post(Frozen):
-    """One message at a desk, as plain text. A robot's is an acknowledgement, bounce or log line."""
-
-    author: Literal["customer", "agent", "robot"]
-    text: str
-    private: bool = False
-
-
-class Thread(Frozen):
-    """A conversation as the desk has it now, oldest message first."""
-
-    id: str
-    subject: str = ""
-    posts: tuple[Post, ...]
-    open: bool = True
-    requester: str | None = None
-    opened_at: datetime | None = None
-    tags: tuple[str, ...] = ()
-    handles: dict[str, str] = Field(default_factory=dict, description="Needed to write back.")
-
-
-class Citation(Frozen):
-    title: str
-    url: str
-    quote: str
-
-
-class Letter(Frozen):
-    """What one delivery says. It is fixed before the first try, and a repeat sends the same."""
-
-    key: str
-    kind: Literal["reply", "draft", "note"]  # Only a reply is public, and a note is not sendable.
-    heading: str  # For staff: what this is, and why.
-    answer: str
-    sources: tuple[Citation, ...]
-    tags: tuple[str, ...]
-    ticket_id: str
-    revision: int
-    category: str | None
-    cause: str | None
-    verified: bool
-
-    @property
-    def public(self) -> bool:
-        return self.kind == "reply"
-
-
-class DeliveryState(StrEnum):
-    WAITING = "waiting"
-    QUEUED = "queued"
-    RUNNING = "running"
-    DELIVERED = "delivered"
-    SKIPPED = "skipped"
-    FAILED = "failed"
-
-
-class Delivery(Frozen):
-    """An outcome owed to a desk. It holds no customer text."""
-
-    id: str
-    ticket_id: str
-    external_id: str
-    tenant: str
-    desk: str
-    occasion: str = Field(description="`done`, or the cause of the hand-off.")
-    kind: str | None = Field(description="`reply`, `draft` or `note`; null until it is written.")
-    state: DeliveryState
-    attempt: int
-    reason: str | None
-    created_at: datetime
-    ended_at: datetime | None

@@ -1,16 +1,25 @@
 """A person's decision on a draft. The pause before it is a row: it holds no worker and no hold."""
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from tallydesk_schemas.errors import ConflictError, InputError
 from tallydesk_schemas.tickets import MAX_TICKET_BYTES, Cause, State
 from tallydesk_schemas.verdicts import REFUSAL, Verdict
 from tallydesk_store import outbox, timeline
 from tallydesk_store.database import NOW, Database
-from tallydesk_store.reading import storable
+from tallydesk_store.reading import Filter, storable
 from tallydesk_store.tables.queue import tickets
 
 REVIEWABLE = (Cause.APPROVAL, Cause.SEARCH_DOWN, Cause.UNVERIFIED)
+
+
+def to_review(db: Database, tenant: str | None) -> dict[str, int]:
+    """How many drafts wait for a reviewer, for each cause."""
+    query = select(tickets.c.cause, func.count()).where(tickets.c.cause.in_(REVIEWABLE))
+    query = query.where(*Filter(tenant=tenant, state=State.NEEDS_HUMAN).conditions())
+    with db.read() as conn:
+        found = {row[0]: row[1] for row in conn.execute(query.group_by(tickets.c.cause))}
+    return {cause: found.get(cause, 0) for cause in REVIEWABLE}
 
 
 def approve(db: Database, ticket_id: str, actor: str, *, reply: str | None = None) -> None:

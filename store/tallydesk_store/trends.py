@@ -1,22 +1,16 @@
-"""The console's view of the store: the recent past in steps, and the names that its menus list."""
+"""The recent past in steps, for the console's charts."""
 
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Integer, case, cast, func, select
 
-from tallydesk_schemas.tickets import DEFAULT_SOURCE, OPEN_STATES, State
-from tallydesk_store import roster
+from tallydesk_schemas.tickets import OPEN_STATES, State
 from tallydesk_store.budgets import day_of
 from tallydesk_store.database import Database, now
 from tallydesk_store.reading import Filter
-from tallydesk_store.reviews import REVIEWABLE
-from tallydesk_store.tables.money import ledger, tenants
+from tallydesk_store.tables.money import ledger
 from tallydesk_store.tables.queue import tickets
-
-ASKED = "ask-"  # With a digit after it, this begins the id of a question asked in the console.
-
-_CATEGORY_SAMPLE = 2000
 
 
 class Trend(NamedTuple):
@@ -66,43 +60,6 @@ def read(db: Database, *, step_s: int, steps: int, tenant: str | None = None) ->
         tokens[step], cost[step] = int(step_tokens), int(step_cost)
     starts = [start + step * step_s for step in range(steps)]
     return Trend(starts, list(accumulate(change)), done, handed_off, tokens, cost)
-
-
-def tenant_names(db: Database) -> list[str]:
-    with db.read() as conn:
-        return list(conn.execute(select(tenants.c.name).order_by(tenants.c.name)).scalars())
-
-
-def providers(db: Database) -> list[str]:
-    with db.read() as conn:
-        return sorted({name for worker in roster.alive(conn) for name, _ in worker.routes})
-
-
-def categories(db: Database, tenant: str | None) -> list[str]:
-    """Those of the tickets that ended last."""
-    query = select(tickets.c.category).where(tickets.c.ended_at.is_not(None))
-    query = query.where(*Filter(tenant=tenant).conditions()).order_by(tickets.c.ended_at.desc())
-    with db.read() as conn:
-        return sorted(filter(None, set(conn.execute(query.limit(_CATEGORY_SAMPLE)).scalars())))
-
-
-def to_review(db: Database, tenant: str | None) -> dict[str, int]:
-    """How many drafts wait for a reviewer, for each cause."""
-    waiting = [tickets.c.cause.in_(REVIEWABLE), tickets.c.state == State.NEEDS_HUMAN]
-    with db.read() as conn:
-        found = dict(
-            _counted(conn, [tickets.c.cause], waiting + Filter(tenant=tenant).conditions())
-        )
-    return {cause: found.get(cause, 0) for cause in REVIEWABLE}
-
-
-def asked(db: Database, tenant: str, limit: int) -> list[str]:
-    """The ids of the latest questions. A range of `tickets_identity` holds them all."""
-    name = tickets.c.external_id
-    query = select(tickets.c.id).where(*Filter(tenant=tenant, source=DEFAULT_SOURCE).conditions())
-    query = query.where(name >= f"{ASKED}0", name < f"{ASKED}a", name.startswith(ASKED))
-    with db.read() as conn:
-        return list(conn.execute(query.order_by(name.desc()).limit(limit)).scalars())
 
 
 def _counted(conn: Connection, keys: list[Any], which: list[ColumnElement[bool]]) -> list[Any]:

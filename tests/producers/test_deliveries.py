@@ -4,8 +4,9 @@ from base64 import b64decode
 import pytest
 from sqlalchemy import update
 
-from tallydesk_producers import doorbell
-from tallydesk_producers.deliveries import Courier, Poller
+from tallydesk_producers import redis_client
+from tallydesk_producers.deliveries import Courier
+from tallydesk_producers.polling import Poller
 from tallydesk_schemas.errors import InputError
 from tallydesk_schemas.messages import DELIVER_TASK, queue_name
 from tallydesk_schemas.tickets import Lane
@@ -34,7 +35,7 @@ def test_a_message_is_published_again_only_when_redis_has_lost_it(rig, redis_url
 
     ticket = rig.answered()
     (delivery,) = outbox.of_ticket(rig.db, ticket.id)
-    redis = doorbell.connect(redis_url)
+    redis = redis_client.connect(redis_url)
     couriers = [Courier(rig.db, rig.settings, redis_url) for _ in range(2)]
     couriers[0].round()
     past_the_deadline()

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from tallydesk.embedded.redis_server import redis_server
-from tallydesk_producers import doorbell, inbox
+from tallydesk_producers import inbox, redis_client
 from tallydesk_producers.broker import broker_url
 from tallydesk_producers.dispatcher import Dispatcher
 from tallydesk_schemas.messages import INBOX, REJECTED
@@ -16,7 +16,7 @@ from tests.support.stack import wait_for
 
 
 def test_an_entry_leaves_redis_only_after_the_commit(db, redis_url, tmp_path):
-    redis = doorbell.connect(redis_url)
+    redis = redis_client.connect(redis_url)
     redis.xadd(INBOX, {"ticket": json.dumps({"id": 7, "body": "Help"}), "lane": "live"})
     for _ in range(2):
         redis.xadd(INBOX, {"ticket": json.dumps({"text": "The same words"}), "tenant": "shop"})
@@ -30,7 +30,7 @@ def test_an_entry_leaves_redis_only_after_the_commit(db, redis_url, tmp_path):
 
 
 def test_a_bad_entry_is_set_aside_masked_with_its_reason(db, redis_url):
-    redis = doorbell.connect(redis_url)
+    redis = redis_client.connect(redis_url)
     bad = {
         "JSON": {"ticket": "{me@example.org"},
         "body": {"ticket": '{"id": 1}'},
@@ -58,7 +58,7 @@ def test_the_embedded_redis_keeps_no_unmasked_entry_on_disk(tmp_path):
         return True
 
     with redis_server(settings) as url:
-        doorbell.connect(url).xadd(INBOX, {"ticket": '{"body": "I am me@example.org"}'})
+        redis_client.connect(url).xadd(INBOX, {"ticket": '{"body": "I am me@example.org"}'})
         wait_for(on_disk)
         dispatcher = Dispatcher(connect(settings), settings, url)
         assert (dispatcher.drain_inbox(), dispatcher.drain_inbox()) == (1, 0)

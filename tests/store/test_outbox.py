@@ -3,11 +3,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select, update
 
-from tallydesk_schemas.desks import DeliveryState, Letter
+from tallydesk_schemas.deliveries import DeliveryState, Letter
 from tallydesk_schemas.errors import ConflictError, NotFoundError
 from tallydesk_schemas.failures import HandOff, Stale
 from tallydesk_schemas.tickets import Cause, Lane
-from tallydesk_store import cursors, erasure, operations, outbox, outbox_attempts, reviews
+from tallydesk_store import (
+    cursors,
+    erasure,
+    operations,
+    outbox,
+    outbox_attempts,
+    outbox_dispatch,
+    reviews,
+)
 from tallydesk_store.tables import desks as tables
 from tests.support import seed
 from tests.support.desks.rig import conclude, skip_waits
@@ -33,7 +41,7 @@ def ended(db, source="desk", hand_off=None, **ticket):
 
 def claimed(db, lease_s=60, attempts=2):
     skip_waits(db)
-    notices = outbox_attempts.take(db, 100)
+    notices = outbox_dispatch.take(db, 100)
     return [outbox_attempts.claim(db, *n, lease_s=lease_s, attempts=attempts) for n in notices]
 
 
@@ -78,7 +86,7 @@ def test_dispatchers_at_once_share_one_window_in_which_live_tickets_go_first(db)
         ended(db, source)
     live = ended(db, "a", lane=Lane.LIVE)
     with ThreadPoolExecutor(4) as pool:
-        taken = [n for some in pool.map(outbox_attempts.take, [db] * 4, [4] * 4) for n in some]
+        taken = [n for some in pool.map(outbox_dispatch.take, [db] * 4, [4] * 4) for n in some]
     out = [outbox.get(db, notice.delivery_id) for notice in taken]
     assert len({delivery.id for delivery in out}) == len(out) == 4
     assert live in {delivery.ticket_id for delivery in out}
@@ -99,12 +107,12 @@ def test_a_lost_worker_is_fenced_out_and_its_attempts_are_capped(db):
     (lost,) = claimed(db, lease_s=-1)
     with pytest.raises(Stale):
         outbox_attempts.claim(db, lost.id, lost.epoch, lease_s=60, attempts=2)
-    assert outbox_attempts.reclaim(db) == 1
-    assert outbox_attempts.take(db, 100) == []  # It backs off.
+    assert outbox_dispatch.reclaim(db) == 1
+    assert outbox_dispatch.take(db, 100) == []  # It backs off.
     (second,) = claimed(db, lease_s=-1)
     with pytest.raises(Stale):
         outbox_attempts.finish(db, lost, DeliveryState.DELIVERED, "Posted")
-    outbox_attempts.reclaim(db)
+    outbox_dispatch.reclaim(db)
     assert story(db, ticket_id) == [("done", "failed")]
 
     with pytest.raises(NotFoundError):
@@ -121,7 +129,7 @@ def test_a_rate_limit_rests_its_own_desk_and_costs_no_attempt(db):
     outbox_attempts.snooze(db, owed, "429", 600)
     ended(db)
     other = ended(db, "other")
-    (notice,) = outbox_attempts.take(db, 100)
+    (notice,) = outbox_dispatch.take(db, 100)
     assert outbox.get(db, notice.delivery_id).ticket_id == other
     assert [again.attempt for again in claimed(db)] == [1, 1]
 

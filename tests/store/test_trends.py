@@ -1,6 +1,6 @@
 from sqlalchemy import update
 
-from tallydesk_store import trends
+from tallydesk_store import menus, reviews, trends
 from tallydesk_store.database import now
 from tallydesk_store.tables.queue import tickets
 from tests.support import seed
@@ -39,6 +39,6 @@ def test_the_menus_list_one_tenants_questions_and_drafts(db):
     seed.add(db, id="ask-1900-c", tenant="other")
     seed.add(db, id="asking")
     awaiting_approval(db, tenant="other")
-    assert trends.asked(db, "default", 5) == [second, first]
-    assert [trends.to_review(db, name)["approval"] for name in ("default", "other")] == [0, 1]
-    assert [trends.categories(db, name) for name in ("default", None)] == [[], ["billing"]]
+    assert menus.asked(db, "default", 5) == [second, first]
+    assert [reviews.to_review(db, name)["approval"] for name in ("default", "other")] == [0, 1]
+    assert [menus.categories(db, name) for name in ("default", None)] == [[], ["billing"]]

@@ -10,10 +10,11 @@ import httpx
 import pytest
 
 from tallydesk.api import server
-from tallydesk_schemas.access import Role, ServerSettings
+from tallydesk_schemas.access import Role
 from tallydesk_schemas.failures import HandOff
+from tallydesk_schemas.servers import ServerSettings
 from tallydesk_schemas.tickets import Cause
-from tallydesk_store import outbox, outbox_attempts, tokens
+from tallydesk_store import outbox, outbox_attempts, outbox_dispatch, tokens
 from tests.support import seed
 
 ADMIN_TOKEN = "an-admin-token-for-the-tests"
@@ -113,7 +114,7 @@ def handed_off(db, body=seed.QUESTION, **ticket):
 
 def failed_delivery(db, reason="The desk answered 403", **ticket):
     ticket_id = seed.finished(db, **{"source": "helpdesk", **ticket})
-    (notice,) = outbox_attempts.take(db, 10)
+    (notice,) = outbox_dispatch.take(db, 10)
     owed = outbox_attempts.claim(db, *notice, lease_s=60, attempts=1)
     outbox_attempts.fail(db, owed, reason, final=True)
     return outbox.of_ticket(db, ticket_id)[0]

@@ -10,7 +10,7 @@ import threading
 import psutil
 import pytest
 
-from tallydesk_producers import broker, doorbell
+from tallydesk_producers import broker, redis_client
 from tallydesk_schemas.messages import INBOX, Message
 from tallydesk_schemas.tickets import Lane, Stage
 from tallydesk_store import rescue, timeline
@@ -55,7 +55,7 @@ def test_a_worker_killed_mid_stage_gives_one_result_and_buys_nothing_twice(stack
 
 
 def test_the_queue_is_bounded_holds_no_text_and_outlives_a_flush(stack, provider):
-    redis = doorbell.connect(stack.redis_url)
+    redis = redis_client.connect(stack.redis_url)
     for number in range(12):
         redis.xadd(INBOX, {"ticket": json.dumps({"id": number, "body": seed.QUESTION})})
     stack.start_dispatcher()

@@ -6,7 +6,7 @@ from tallydesk_producers.desks.rest import Api
 from tallydesk_producers.desks.visit import Visit
 from tallydesk_schemas.failures import HandOff
 from tallydesk_schemas.tickets import Cause, State
-from tallydesk_store import attempts, outbox, outbox_attempts, reviews
+from tallydesk_store import attempts, outbox, outbox_dispatch, reviews
 from tests.support import seed
 from tests.support.desks.rig import conclude, only, write_desks
 from tests.support.desks.web import SECRET, TOKEN, Answer
@@ -87,7 +87,7 @@ def test_a_bug_is_recorded_without_its_message(rig, monkeypatch, capsys):
         raise RuntimeError(seed.QUESTION)
 
     rig.answered()
-    monkeypatch.setattr(writing.letters, "compose", broken)
+    monkeypatch.setattr(writing.composing, "compose", broken)
     (line,) = rig.deliver()
     assert "RuntimeError" in line
     assert "refund" not in line + "".join(capsys.readouterr())
@@ -99,7 +99,7 @@ def test_a_rate_limit_costs_no_attempt_until_the_longest_wait_is_over(rig, monke
     rig.desk.script = lambda request: Answer(status=429, headers={"Retry-After": "600"})
     for _ in range(2):
         assert rig.deliver()[0].startswith("waiting")
-    assert outbox_attempts.take(rig.db, 10) == []
+    assert outbox_dispatch.take(rig.db, 10) == []
     rig.settings = seed.settings(max_wait_s=1e-6)
     rig.deliver()
     assert rig.states(ticket) == ["failed"]

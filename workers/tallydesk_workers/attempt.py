@@ -21,7 +21,7 @@ from tallydesk_workers.guards.excerpt import Excerpt, excerpt
 from tallydesk_workers.patience import insist
 from tallydesk_workers.runners.contract import TriageRunner
 from tallydesk_workers.stages import classify_and_answer, reconcile_and_persist, web_verify
-from tallydesk_workers.stages.steps import Ending
+from tallydesk_workers.stages.ending import Ending
 
 _STAGES = {
     Stage.CLASSIFY_AND_ANSWER: classify_and_answer.run,

@@ -6,7 +6,8 @@ from tallydesk_schemas.categories import Category
 from tallydesk_schemas.settings import Settings
 from tallydesk_store.claims import Claim
 from tallydesk_store.database import Database
-from tallydesk_workers.gateway.door import Door, Gateway
+from tallydesk_workers.gateway.clients import Gateway
+from tallydesk_workers.gateway.door import Door
 from tallydesk_workers.guards.excerpt import Excerpt
 from tallydesk_workers.sources.help_centre import HelpCentre
 

@@ -9,7 +9,8 @@ from tallydesk_producers.desks.kinds import connect
 from tallydesk_producers.desks.protocol import DeskError, RateLimitedError
 from tallydesk_producers.desks.visit import Visit
 from tallydesk_producers.desks.writing import Result, write_back
-from tallydesk_schemas.desks import DeliveryState, DeskSettings
+from tallydesk_schemas.deliveries import DeliveryState
+from tallydesk_schemas.desks import DeskSettings
 from tallydesk_schemas.errors import TallydeskError
 from tallydesk_schemas.failures import Stale
 from tallydesk_schemas.settings import Settings, load

@@ -18,7 +18,7 @@ from tallydesk_store import gates
 from tallydesk_workers.case import Case
 from tallydesk_workers.gateway.web import allowed
 from tallydesk_workers.guards.injection import find_injection
-from tallydesk_workers.judges.researcher import CANDIDATES, rerank
+from tallydesk_workers.judges.ranking import CANDIDATES, rerank
 from tallydesk_workers.patience import off_loop
 from tallydesk_workers.sources.fetch import FetchError, fetch_passages
 from tallydesk_workers.supervisor import may_search

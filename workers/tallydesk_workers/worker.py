@@ -23,7 +23,7 @@ from tallydesk_workers import tasks
 from tallydesk_workers.attempt import Attempts
 from tallydesk_workers.case import Workplace
 from tallydesk_workers.categories import load_categories
-from tallydesk_workers.gateway.door import Gateway
+from tallydesk_workers.gateway.clients import Gateway
 from tallydesk_workers.gateway.endpoint import Endpoint
 from tallydesk_workers.runners.contract import load_runner
 from tallydesk_workers.sources.help_centre import HelpCentre

@@ -11,7 +11,7 @@ from tallydesk.api.headers import SecurityHeaders
 from tallydesk.api.limits import Throttle
 from tallydesk.api.services import Services
 from tallydesk.console import site
-from tallydesk_schemas.access import ServerSettings
+from tallydesk_schemas.servers import ServerSettings
 from tallydesk_schemas.settings import Settings
 from tallydesk_store.database import Database
 

@@ -9,7 +9,7 @@ from tallydesk.api.access import Ops
 from tallydesk.api.services import Shared
 from tallydesk.embedded.redis_server import running_url
 from tallydesk.metrics import CONTENT_TYPE, render
-from tallydesk_producers import doorbell
+from tallydesk_producers import redis_client
 from tallydesk_schemas.api import Health, Readiness
 from tallydesk_schemas.errors import SetupError
 from tallydesk_schemas.settings import Settings
@@ -55,8 +55,8 @@ def redis_up(settings: Settings) -> bool:
     if not (url := running_url(settings)):
         return False
     try:
-        # Not `doorbell.check`: a probe must be answered before its own deadline.
-        with doorbell.connect(url, timeout_s=0.5) as redis:
+        # Not `redis_client.check`: a probe must be answered before its own deadline.
+        with redis_client.connect(url, timeout_s=0.5) as redis:
             return bool(redis.ping())
     except (RedisError, ValueError):
         return False

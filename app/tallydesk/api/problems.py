@@ -39,7 +39,7 @@ class Refusal(NamedTuple):
     headers: Mapping[str, str] | None = None
 
 
-def explain(error: Exception, **logged: str) -> Refusal:
+def explain(error: Exception, *, retry_after_s: int = 5, **logged: str) -> Refusal:
     if isinstance(error, HTTPException):
         return Refusal(error.status_code, error.detail, error.headers)
     if isinstance(error, RequestValidationError):
@@ -50,7 +50,7 @@ def explain(error: Exception, **logged: str) -> Refusal:
     # The message names our own servers, so it goes to the operator and not to the caller.
     log.error("request failed", reason=str(error), **logged)
     detail = "Tallydesk cannot do this now, and its log says why. It is safe to try again."
-    return Refusal(503, detail, {"Retry-After": "5"})
+    return Refusal(503, detail, {"Retry-After": str(retry_after_s)})
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -12,7 +12,7 @@ import uvicorn
 from tallydesk.api.application import create_app
 from tallydesk.api.waking import waker
 from tallydesk.listening import open_listener
-from tallydesk_schemas.access import ServerSettings
+from tallydesk_schemas.servers import ServerSettings
 from tallydesk_schemas.settings import Settings, load
 from tallydesk_store import tokens
 from tallydesk_store.database import Database

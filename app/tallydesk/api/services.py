@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 
 from tallydesk.api.limits import Throttle
 from tallydesk_producers.intake import Intake
-from tallydesk_schemas.access import ServerSettings
+from tallydesk_schemas.servers import ServerSettings
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import Lane
 from tallydesk_store.database import Database

@@ -80,7 +80,7 @@ def router(db: Database, settings: Settings, wake: Callable[[], None]) -> APIRou
         except SignatureError as error:
             raise HTTPException(401, str(error)) from None
         except TallydeskError as error:
-            status, detail, headers = problems.explain(error, desk=name[:64])
+            status, detail, headers = problems.explain(error, retry_after_s=10, desk=name[:64])
             raise HTTPException(status, detail, headers) from None
         if taken.outcome != "created":
             response.status_code = 200

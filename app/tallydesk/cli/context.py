@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import getpass
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,6 +21,11 @@ INTEGRATE = "Integrate"
 ROLES = "Run a role"
 
 Tenant = Annotated[str, typer.Option(help="The tenant to work for.")]
+Docs = Annotated[
+    str | None, typer.Option(help="A help centre to index first: a folder, an archive or a URL.")
+]
+LabelledSet = Annotated[Path, typer.Argument(help="A labelled set, as JSON Lines.")]
+TableOrJson = Annotated[Literal["table", "json"], typer.Option("--format")]
 TenantFilter = Annotated[str | None, typer.Option("--tenant", help="Only this tenant.")]
 TicketId = Annotated[str, typer.Argument(metavar="ID", help="The ticket's id, or your own for it.")]
 

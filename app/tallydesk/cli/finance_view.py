@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from tallydesk.cli.receipt_view import dollars, narrowed, table
+from tallydesk.cli.tables import dollars, narrowed, table
 from tallydesk.cli.terminal import out, plain
 from tallydesk.plurals import counted
 from tallydesk_schemas.finance import Budget, Comparison, DatedPrice, Report

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tallydesk import finance, roles, stack
+from tallydesk.cli.loading import index_docs
 from tallydesk.cli.progress import progress
 from tallydesk.cli.terminal import say
 from tallydesk.plurals import counted
@@ -12,7 +13,7 @@ from tallydesk_schemas.errors import SetupError
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.status import NEEDS_OPERATOR, Gate, no_sources
 from tallydesk_schemas.tickets import Cause, Lane, State
-from tallydesk_store import ledger, pages, status
+from tallydesk_store import ledger, pages, status, tallies
 from tallydesk_store.database import Database
 from tallydesk_store.reading import Filter
 from tallydesk_store.scheduling import Scope
@@ -24,9 +25,11 @@ _POLL_S = 0.2
 _NEVER_REACHED_S = 20  # An endpoint that has never answered is more likely misspelt than down.
 
 
-def check_setup(db: Database, settings: Settings, tenant: str) -> None:
-    """Refuse what cannot work, before the tickets are taken in."""
+def prepare(db: Database, settings: Settings, tenant: str, docs: str | None) -> None:
+    """Index the help centre, and refuse what cannot work before any ticket is taken in."""
     roles.preflight(settings)
+    if docs:
+        say(index_docs(db, settings, tenant, docs))
     if not settings.web_search and not pages.has_pages(db, tenant):
         raise SetupError(f"{no_sources(tenant)}.")
 
@@ -81,7 +84,7 @@ def follow(
     with progress() as report:
         while True:
             began = time.monotonic()
-            counts = insist(status.unfinished, db, which)
+            counts = insist(tallies.unfinished, db, which)
             query_s = time.monotonic() - began
             if on_poll:
                 on_poll()

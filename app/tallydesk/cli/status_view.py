@@ -2,7 +2,7 @@
 
 from rich.table import Table
 
-from tallydesk.cli.receipt_view import dollars, table
+from tallydesk.cli.tables import dollars, table
 from tallydesk.cli.terminal import out, plain
 from tallydesk.plurals import counted
 from tallydesk_schemas.status import Status

@@ -10,7 +10,7 @@ from tallydesk.console.evidence import quotes
 from tallydesk.console.visits import Integration, Posted
 from tallydesk_schemas.errors import InputError
 from tallydesk_schemas.tickets import DEFAULT_TENANT, Lane, NewTicket
-from tallydesk_store import reading, roster, trends
+from tallydesk_store import menus, reading, roster
 from tallydesk_store.reading import Filter
 
 router = APIRouter()
@@ -22,7 +22,7 @@ _EARLIER = 10
 def ask_page(visit: Integration, id: str = "") -> Response:
     tenant = visit.tenant or DEFAULT_TENANT
     ticket = visit.ticket(id) if id else None
-    ids = [other for other in trends.asked(visit.db, tenant, _EARLIER + 1) if other != id]
+    ids = [other for other in menus.asked(visit.db, tenant, _EARLIER + 1) if other != id]
     with visit.db.read() as conn:
         working = bool(roster.alive(conn))
     return visit.page(
@@ -43,5 +43,5 @@ def ask(visit: Integration, form: Posted) -> Response:
     if not question or not name:
         raise InputError("Write a question first.")
     intake = visit.services.intake(visit.tenant or DEFAULT_TENANT, Lane.LIVE)
-    accepted = intake.submit(NewTicket(id=f"{trends.ASKED}{name}", body=question))
+    accepted = intake.submit(NewTicket(id=f"{menus.ASKED}{name}", body=question))
     return RedirectResponse(visit.link("/ask", id=accepted.ticket_id), 303)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from tallydesk.console.visits import Ops, Posted
-from tallydesk_schemas.desks import DeliveryState
+from tallydesk_schemas.deliveries import DeliveryState
 from tallydesk_store import outbox
 
 router = APIRouter(prefix="/deliveries")

@@ -11,10 +11,10 @@ from tallydesk.console.forms import Form
 from tallydesk.console.visits import AnyRole, Ops, Posted, Visit
 from tallydesk.plurals import counted
 from tallydesk_schemas.access import Role
-from tallydesk_schemas.desks import DeliveryState
+from tallydesk_schemas.deliveries import DeliveryState
 from tallydesk_schemas.status import Status
 from tallydesk_schemas.tickets import Cause
-from tallydesk_store import gates, operations, status, timeline, trends
+from tallydesk_store import gates, menus, operations, status, timeline, trends
 
 router = APIRouter()
 
@@ -69,7 +69,7 @@ def _switches(visit: Visit, now: Status) -> list[dict[str, object]]:
     if not visit.caller.tenant:
         prefix = gates.provider_pause("")
         paused = {name.removeprefix(prefix) for name in closed if name.startswith(prefix)}
-        names = sorted(paused.union(trends.providers(visit.db)))
+        names = sorted(paused.union(menus.providers(visit.db)))
         providers = [("provider", name, gates.provider_pause(name)) for name in names]
         found = [("all", "everything", gates.PAUSE_ALL), *providers, *found]
     return [{"kind": kind, "name": name, "paused": gate in closed} for kind, name, gate in found]

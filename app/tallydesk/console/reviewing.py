@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from tallydesk.console.evidence import quotes
 from tallydesk.console.visits import Ops, Posted
 from tallydesk_schemas.tickets import Cause, State
-from tallydesk_store import reading, reviews, trends
+from tallydesk_store import reading, reviews
 from tallydesk_store.reading import Filter
 
 router = APIRouter(prefix="/review")
@@ -15,7 +15,7 @@ PAGE = 10
 
 @router.get("")
 def queue(visit: Ops, cause: Cause | None = None, after: str = "") -> Response:
-    counts = trends.to_review(visit.db, visit.tenant)
+    counts = reviews.to_review(visit.db, visit.tenant)
     if cause is None or cause not in counts:
         cause = Cause(next((name for name, count in counts.items() if count), Cause.APPROVAL))
     which = Filter(tenant=visit.tenant, state=State.NEEDS_HUMAN, cause=cause)

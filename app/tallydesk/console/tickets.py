@@ -16,7 +16,7 @@ from tallydesk_schemas.api import NewBudget
 from tallydesk_schemas.errors import ConflictError, InputError, describe
 from tallydesk_schemas.money import cap_nanos
 from tallydesk_schemas.tickets import Cause, Lane, State
-from tallydesk_store import operations, outbox, reading, receipts, timeline, trends
+from tallydesk_store import menus, operations, outbox, reading, receipts, timeline
 from tallydesk_store.reading import Filter, storable
 
 router = APIRouter(prefix="/tickets")
@@ -55,7 +55,7 @@ def ticket_list(
         choices={
             "state": list(State),
             "cause": list(Cause),
-            "category": sorted({*trends.categories(visit.db, visit.tenant), category} - {""}),
+            "category": sorted({*menus.categories(visit.db, visit.tenant), category} - {""}),
             "lane": list(Lane),
         },
         after=after,

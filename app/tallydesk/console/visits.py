@@ -15,7 +15,7 @@ from tallydesk.console.forms import Form
 from tallydesk.console.rendering import render
 from tallydesk_schemas.access import Caller, Role
 from tallydesk_schemas.tickets import Cause, Ticket
-from tallydesk_store import reading, tokens, trends
+from tallydesk_store import menus, reading, reviews, tokens
 from tallydesk_store.database import Database
 
 SESSION_COOKIE = "tallydesk_session"
@@ -54,7 +54,7 @@ class Visit:
     def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
         # A page that refreshes itself must not take the notice meant for the next one.
         notice = "" if self.request.headers.get("tallydesk-refresh") else self._notice()
-        approvals = self.may(Role.OPS) and trends.to_review(self.db, self.tenant)[Cause.APPROVAL]
+        approvals = self.may(Role.OPS) and reviews.to_review(self.db, self.tenant)[Cause.APPROVAL]
         response = render(
             template,
             status,
@@ -64,7 +64,7 @@ class Visit:
             proof=forms.sign(self.cookie),
             notice=notice,
             approvals=approvals,
-            tenants=[] if self.caller.tenant else trends.tenant_names(self.db),
+            tenants=[] if self.caller.tenant else menus.tenant_names(self.db),
             **values,
         )
         if notice:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from tallydesk_producers.records import parse_json
+from tallydesk_producers.json_values import parse_json
 from tallydesk_producers.small_files import read_text
 from tallydesk_schemas.base import Frozen
 from tallydesk_schemas.errors import InputError, describe

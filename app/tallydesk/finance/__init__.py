@@ -2,8 +2,9 @@
 
 from tallydesk.finance.erasing import erase
 from tallydesk.finance.exports import MEDIA_TYPES, export, receipts
+from tallydesk.finance.forecasts import forecast
 from tallydesk.finance.periodic import chores, send_warnings
-from tallydesk.finance.reports import forecast, months, report
+from tallydesk.finance.reports import months, report
 from tallydesk.finance.terms import budgets, prices, set_budget, set_price, withdraw_price
 
 __all__ = [

@@ -8,7 +8,7 @@ from redis import Redis, RedisError
 
 from tallydesk.embedded.redis_server import redis_server
 from tallydesk.finance import rejects
-from tallydesk_producers import doorbell, inbox
+from tallydesk_producers import inbox, redis_client
 from tallydesk_schemas.errors import InputError, SetupError
 from tallydesk_schemas.finance import Erasure
 from tallydesk_schemas.messages import INBOX, REJECTED
@@ -85,5 +85,5 @@ def _redis(settings: Settings) -> Iterator[Redis | None]:
     if not (settings.redis_url or (settings.home / "redis").exists()):
         yield None
         return
-    with redis_server(settings) as url, doorbell.connect(url) as redis:
+    with redis_server(settings) as url, redis_client.connect(url) as redis:
         yield redis

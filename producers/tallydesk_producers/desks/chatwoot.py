@@ -7,8 +7,10 @@ from tallydesk_producers.desks import credentials, letters, paging
 from tallydesk_producers.desks.protocol import Page
 from tallydesk_producers.desks.rest import MAX_THREAD_PAGES, Api, number
 from tallydesk_producers.desks.visit import Visit
-from tallydesk_producers.records import parse_json
-from tallydesk_schemas.desks import ChatwootDesk, Letter, Post, Thread
+from tallydesk_producers.json_values import parse_json
+from tallydesk_schemas.conversations import Post, Thread
+from tallydesk_schemas.deliveries import Letter
+from tallydesk_schemas.desks import ChatwootDesk
 
 _MESSAGE_PAGE = 20
 # A message's type is a word in a webhook, and a number in the API.

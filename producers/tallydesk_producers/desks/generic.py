@@ -13,9 +13,11 @@ from tallydesk_producers.desks import credentials, letters, paging
 from tallydesk_producers.desks.protocol import DeskError, Page
 from tallydesk_producers.desks.rest import Api
 from tallydesk_producers.desks.visit import Visit
-from tallydesk_producers.records import parse_json
+from tallydesk_producers.json_values import parse_json
 from tallydesk_producers.text import clean
-from tallydesk_schemas.desks import GenericDesk, Letter, Post, Thread
+from tallydesk_schemas.conversations import Post, Thread
+from tallydesk_schemas.deliveries import Letter
+from tallydesk_schemas.desks import GenericDesk
 from tallydesk_schemas.errors import InputError, SetupError, describe
 
 

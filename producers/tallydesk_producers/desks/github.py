@@ -8,8 +8,10 @@ from tallydesk_producers.desks import credentials, letters, paging
 from tallydesk_producers.desks.protocol import DeskError, Page
 from tallydesk_producers.desks.rest import Api, number
 from tallydesk_producers.desks.visit import Visit
-from tallydesk_producers.records import parse_json
-from tallydesk_schemas.desks import GiteaDesk, Letter, Post, Thread
+from tallydesk_producers.json_values import parse_json
+from tallydesk_schemas.conversations import Post, Thread
+from tallydesk_schemas.deliveries import Letter
+from tallydesk_schemas.desks import GiteaDesk
 
 _PAGE = 100
 _ACTIONS = {"issues": ("opened", "edited", "reopened"), "issue_comment": ("created", "edited")}

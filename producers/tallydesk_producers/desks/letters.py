@@ -1,13 +1,11 @@
-"""Turns an outcome into a letter, and a letter into text that stays text at the desk."""
+"""Writes a letter out as text that stays text at the desk, and knows it again by its marker."""
 
 import html
 import re
 
 from tallydesk_producers.text import clean
-from tallydesk_schemas.desks import Citation, Desk, Letter, Thread
-from tallydesk_schemas.tickets import Cause
-from tallydesk_schemas.verdicts import REFUSAL, Verdict
-from tallydesk_store.outbox_attempts import Owed
+from tallydesk_schemas.conversations import Thread
+from tallydesk_schemas.deliveries import Letter
 
 # Zendesk and Chatwoot run a comment through Liquid, which can print the account's data.
 _TEMPLATE = re.compile(r"\{(?=[{%])")
@@ -23,44 +21,6 @@ _FORGE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _MARKER_LINE = re.compile(r"(?:Ref:|<!--) tallydesk-[0-9a-f]{16}(?: -->)?")
-_MAX_QUOTE_CHARS = 600
-_MAX_ANSWER_CHARS = 9000  # With its sources and escapes, a comment must fit in 64 KiB.
-
-
-def may_be_public(desk: Desk, owed: Owed) -> bool:
-    """Only a finished ticket's verified answer, in a category that the desk has opted in to."""
-    verdict = owed.verdict
-    if owed.cause or not verdict or len(verdict.resolved_answer) > _MAX_ANSWER_CHARS:
-        return False
-    trusted = verdict.verified or (desk.public_edits and verdict.reviewed_by is not None)
-    chosen = {name.casefold() for name in desk.public}
-    return trusted and not chosen.isdisjoint(("*", (owed.category or "").casefold()))
-
-
-def compose(desk: Desk, owed: Owed, *, public: bool = False, withheld: str = "") -> Letter:
-    """`withheld` says why a reply that could have been public is not."""
-    verdict = owed.verdict
-    answer = _without_source_lines(verdict) if verdict else ""
-    if answer == REFUSAL or owed.cause == Cause.REJECTED:
-        answer = ""
-    sources = verdict.sources if verdict and owed.cause != Cause.REJECTED else ()
-    names = [owed.category, "needs-human" if owed.cause else None] if desk.tag else []
-    return Letter(
-        key=owed.id,
-        kind="reply" if public else "note" if owed.cause or not answer else "draft",
-        heading="" if public else _cut(_heading(owed, answer, withheld), 2000),
-        answer=_cut(answer, _MAX_ANSWER_CHARS),
-        sources=tuple(
-            Citation(title=_cut(s.title, 200), url=s.url, quote=_cut(s.quote, _MAX_QUOTE_CHARS))
-            for s in sources
-        ),
-        tags=tuple(_tag(desk.tag_prefix + name) for name in names if name),
-        ticket_id=owed.ticket_id,
-        revision=owed.revision,
-        category=owed.category,
-        cause=owed.cause,
-        verified=bool(verdict and verdict.verified),
-    )
 
 
 def marker(key: str) -> str:
@@ -122,40 +82,8 @@ def escape_markdown(text: str, *, forge: bool = False) -> str:
     return (_FORGE if forge else _CHAT).sub(escaped, text)
 
 
-def _without_source_lines(verdict: Verdict) -> str:
-    """A letter lists the sources itself, and keeps a path on our disk from a customer."""
-    text = verdict.resolved_answer
-    for source in verdict.sources:
-        text = re.sub(rf"\s*{re.escape(source.line)}", "", text)
-    return text
-
-
-def _heading(owed: Owed, answer: str, withheld: str) -> str:
-    verdict = owed.verdict
-    checked = "verified" if verdict and verdict.verified else "not verified"
-    if owed.cause == Cause.APPROVAL:
-        return f"Tallydesk: this draft ({checked}) awaits approval. Do not send it yet."
-    if owed.cause:
-        reason = (owed.reason or owed.cause).rstrip(".")
-        draft = f" Below is a draft ({checked})." if answer else ""
-        return f"Tallydesk: this ticket needs a person. {reason}.{draft}"
-    if not answer:
-        return "Tallydesk: there is nothing to answer here."
-    approved = f", approved by {verdict.reviewed_by}" if verdict and verdict.reviewed_by else ""
-    why = f" It was not sent: {withheld}." if withheld else ""
-    return f"Tallydesk: a draft reply ({checked}{approved}).{why}"
-
-
-def _tag(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", name.lower())[:32]  # Freshdesk takes no longer ones.
-
-
 def _on_the_web(url: str) -> bool:
     return url.startswith(("https://", "http://"))
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]} [cut]"
 
 
 def _joined(*parts: str) -> str:

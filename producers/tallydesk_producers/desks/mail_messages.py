@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from tallydesk_producers.desks import letters
 from tallydesk_producers.files.mail import parse_mail
-from tallydesk_schemas.desks import EmailDesk, Letter, Thread
+from tallydesk_schemas.conversations import Thread
+from tallydesk_schemas.deliveries import Letter
+from tallydesk_schemas.desks import EmailDesk
 from tallydesk_schemas.tickets import NewTicket
 
 # Only what is safe to put in an IMAP search, an SMTP command and a header.

@@ -7,11 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tallydesk_producers.desks import mail_messages
+from tallydesk_producers.desks.imap import Imap, Stored, folder_name
 from tallydesk_producers.desks.mail_messages import Mail, is_staff, person, read_mail
-from tallydesk_producers.desks.mail_servers import Imap, Smtp, Stored, folder_name
 from tallydesk_producers.desks.protocol import DeskError, Page, SignatureError
+from tallydesk_producers.desks.smtp import Smtp
 from tallydesk_producers.desks.visit import Visit
-from tallydesk_schemas.desks import EmailDesk, Letter, Post, Thread
+from tallydesk_schemas.conversations import Post, Thread
+from tallydesk_schemas.deliveries import Letter
+from tallydesk_schemas.desks import EmailDesk
 from tallydesk_schemas.errors import InputError
 from tallydesk_schemas.tickets import BadRow
 

@@ -10,7 +10,8 @@ from tallydesk_producers.desks.kinds import connect
 from tallydesk_producers.desks.protocol import MISSHAPEN, GoneError, SignatureError
 from tallydesk_producers.desks.visit import Visit
 from tallydesk_producers.intake import Intake
-from tallydesk_schemas.desks import Desk, Thread, WebDesk
+from tallydesk_schemas.conversations import Thread
+from tallydesk_schemas.desks import Desk, WebDesk
 from tallydesk_schemas.errors import InputError
 from tallydesk_store.arrivals import Accepted
 

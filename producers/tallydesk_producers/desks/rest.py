@@ -14,7 +14,7 @@ import httpx
 
 from tallydesk_producers.desks.protocol import DeskError, GoneError, RateLimitedError
 from tallydesk_producers.desks.visit import Visit
-from tallydesk_producers.records import parse_json
+from tallydesk_producers.json_values import parse_json
 from tallydesk_schemas.errors import InputError
 
 MAX_ANSWER_BYTES = 64 * 1024 * 1024

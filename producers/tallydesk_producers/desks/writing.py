@@ -4,10 +4,12 @@ import hashlib
 from functools import partial
 from typing import NamedTuple
 
-from tallydesk_producers.desks import letters, threads
+from tallydesk_producers.desks import composing, letters, threads
 from tallydesk_producers.desks.protocol import Connector, DeskError
 from tallydesk_producers.intake import Intake, prepare
-from tallydesk_schemas.desks import DeliveryState, Desk, Letter, Thread
+from tallydesk_schemas.conversations import Thread
+from tallydesk_schemas.deliveries import DeliveryState, Letter
+from tallydesk_schemas.desks import Desk
 from tallydesk_schemas.errors import InputError
 from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import Lane, NewTicket
@@ -32,7 +34,7 @@ class Result(NamedTuple):
 def write_back(
     db: Database, settings: Settings, desk: Desk, connector: Connector, owed: Owed
 ) -> Result:
-    public = letters.may_be_public(desk, owed)
+    public = composing.may_be_public(desk, owed)
     if not (connector.has_notes or public or desk.tag or owed.letter):
         return _skipped("This desk has no private notes, and this is not a public reply")
     current = connector.read(owed.external_id)
@@ -87,14 +89,14 @@ def _seal(
     db: Database, desk: Desk, owed: Owed, thread: Thread, *, public: bool, withheld: str
 ) -> Letter:
     if public and not withheld:
-        letter = letters.compose(desk, owed, public=True)
+        letter = composing.compose(desk, owed, public=True)
         # The cap ends a loop with an auto-responder that does not say it is one.
         who = f"{desk.name}\n{(thread.requester or thread.id).casefold()}"
         requester = hashlib.sha256(who.encode(errors="replace")).hexdigest()[:32]
         if outbox_attempts.seal_reply(db, owed, letter, requester, desk.replies_per_requester):
             return letter
         withheld = "this requester has had the day's limit of replies"
-    letter = letters.compose(desk, owed, withheld=withheld if public else "")
+    letter = composing.compose(desk, owed, withheld=withheld if public else "")
     outbox_attempts.seal(db, owed, letter)
     return letter
 

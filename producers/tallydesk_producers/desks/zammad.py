@@ -7,9 +7,11 @@ from tallydesk_producers.desks import credentials, letters, paging
 from tallydesk_producers.desks.protocol import Page
 from tallydesk_producers.desks.rest import Api, number
 from tallydesk_producers.desks.visit import Visit
-from tallydesk_producers.records import parse_json
-from tallydesk_producers.text import html_to_text
-from tallydesk_schemas.desks import Letter, Post, Thread, TokenDesk
+from tallydesk_producers.html_text import html_to_text
+from tallydesk_producers.json_values import parse_json
+from tallydesk_schemas.conversations import Post, Thread
+from tallydesk_schemas.deliveries import Letter
+from tallydesk_schemas.desks import TokenDesk
 
 _PAGE = 100
 _ENDED = ("closed", "merged", "removed")

@@ -8,7 +8,8 @@ from tallydesk_producers.files.encoding import UNDECODABLE, bounded_lines, is_da
 from tallydesk_producers.files.json_stream import BrokenJsonError, JsonStream
 from tallydesk_producers.files.options import MAX_ROW_CHARS, ReadOptions, Row
 from tallydesk_producers.files.table import Outcome, require_bodies
-from tallydesk_producers.records import TOO_LARGE, parse_json, to_ticket
+from tallydesk_producers.json_values import parse_json
+from tallydesk_producers.records import TOO_LARGE, to_ticket
 from tallydesk_schemas.errors import InputError
 
 _TICKET_LISTS = {"tickets", "results", "items", "data", "records", "rows", "issues", "requests"}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tallydesk_producers import doorbell
+from tallydesk_producers import redis_client
 from tallydesk_schemas.api import MAX_BATCH
 from tallydesk_schemas.messages import WAKE
 from tallydesk_schemas.tickets import MAX_RECORD_BYTES, MAX_TICKET_BYTES
@@ -48,7 +48,7 @@ def test_a_ticket_is_committed_while_redis_is_down_and_wakes_a_dispatcher_once_i
 
         redis_server.start()
         api.post("/v1/tickets", json={"body": "Another"})
-        with doorbell.connect(redis_server.url, timeout_s=60) as redis:
+        with redis_client.connect(redis_server.url, timeout_s=60) as redis:
             assert redis.blpop([WAKE], 50)
         assert api.get("/readyz").json()["redis"]
 

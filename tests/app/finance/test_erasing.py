@@ -6,7 +6,7 @@ from sqlalchemy import MetaData, select, update
 from tallydesk import finance
 from tallydesk.embedded.redis_server import redis_server
 from tallydesk.finance import erasing
-from tallydesk_producers import doorbell, inbox
+from tallydesk_producers import inbox, redis_client
 from tallydesk_schemas.errors import ConflictError
 from tallydesk_schemas.failures import HandOff, Stale
 from tallydesk_schemas.findings import Findings
@@ -111,7 +111,7 @@ def test_the_inbox_its_rejects_and_the_files_of_a_stopped_redis_are_cleared(db, 
         redis.xadd(INBOX, fields)
 
     body = f'Where is my "{WORD}" poster?'
-    with redis_server(seed.settings()) as url, doorbell.connect(url) as redis:
+    with redis_server(seed.settings()) as url, redis_client.connect(url) as redis:
         push(redis, id="7", body=body, reply_to=ADDRESS)
         push(redis, id="7", subject=f"A {WORD} with no body")
         push(redis, body=body, lane="wrong")
@@ -147,7 +147,7 @@ def test_retention_erases_what_ended_long_ago_and_nothing_else(db, redis_url):
     books.set_clock(db, "2026-01-03T00:00:00")
     kept.append(seed.finished(db))
     books.set_clock(db, "2026-02-01T00:00:00")
-    with doorbell.connect(redis_url) as redis:
+    with redis_client.connect(redis_url) as redis:
         redis.xadd(REJECTED, {"ticket": WORD}, id="1000-0")
         fresh = redis.xadd(REJECTED, {"ticket": "new"})
 

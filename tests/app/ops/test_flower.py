@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from tallydesk_producers import doorbell
+from tallydesk_producers import redis_client
 from tallydesk_schemas.messages import task_id
 from tests.support import ports, seed
 from tests.support.provider import error, ordinary
@@ -17,7 +17,7 @@ REDIS_PASSWORD = "swordfish0123"
 def test_flower_shows_each_attempt_and_no_secret_and_a_revoke_leaves_the_ledger_right(
     stack, provider
 ):
-    with doorbell.connect(stack.redis_url) as redis:
+    with redis_client.connect(stack.redis_url) as redis:
         redis.config_set("requirepass", REDIS_PASSWORD)
     stack.redis_url = stack.redis_url.replace("://", f"://:{REDIS_PASSWORD}@") + "?db=3"
     stack.env |= {"TALLYDESK_REDIS_URL": stack.redis_url, "TALLYDESK_FLOWER_PASSWORD": "opensesame"}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tallydesk_producers.desks import letters
-from tallydesk_schemas.desks import Citation, Letter
+from tallydesk_schemas.deliveries import Letter, LetterSource
 
 PIECES = [*"\\`*_<>[]()!#@&;:~|$=-/ \n", "a", "b1", "12", "amp", "https://x.example/a_b", "    "]
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -14,8 +14,10 @@ MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 def letter(kind, **fields):
     sources = (
-        Citation(title="Refunds", url="file:///srv/private/refunds.md", quote="Within 14 days."),
-        Citation(title="Plans", url="https://help.example.com/plans", quote="Two plans."),
+        LetterSource(
+            title="Refunds", url="file:///srv/private/refunds.md", quote="Within 14 days."
+        ),
+        LetterSource(title="Plans", url="https://help.example.com/plans", quote="Two plans."),
     )
     about = {"ticket_id": "t", "revision": 1, "category": None, "cause": None, "verified": True}
     text = {"heading": "", "answer": "14 days.", "sources": sources, "tags": ()}

@@ -1,8 +1,10 @@
 import pytest
 
+from tallydesk_producers.desks.imap import folder_name
 from tallydesk_producers.desks.mail_messages import is_staff, read_mail, recipient, write_mail
-from tallydesk_producers.desks.mail_servers import folder_name
-from tallydesk_schemas.desks import EmailDesk, Letter, Thread
+from tallydesk_schemas.conversations import Thread
+from tallydesk_schemas.deliveries import Letter
+from tallydesk_schemas.desks import EmailDesk
 from tests.support.desks.mail import ADDRESS, parse
 
 DESK = EmailDesk(

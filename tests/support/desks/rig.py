@@ -22,7 +22,7 @@ from tallydesk_schemas.agents import Classification
 from tallydesk_schemas.findings import Findings
 from tallydesk_schemas.tickets import Lane
 from tallydesk_schemas.verdicts import Source, Verdict
-from tallydesk_store import attempts, outbox, outbox_attempts, reading, schema
+from tallydesk_store import attempts, outbox, outbox_dispatch, reading, schema
 from tallydesk_store.database import Database
 from tallydesk_store.tables import desks as tables
 from tallydesk_workers.delivery import DeliveryError, deliver
@@ -119,7 +119,7 @@ class Rig:
         """One attempt at whatever is owed. Gives each one's line, or its error's."""
         skip_waits(self.db)
         lines = []
-        for notice in outbox_attempts.take(self.db, 100):
+        for notice in outbox_dispatch.take(self.db, 100):
             try:
                 lines.append(deliver(self.db, self.settings, *notice))
             except DeliveryError as error:

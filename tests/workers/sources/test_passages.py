@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tallydesk_workers.sources.blocks import read
 from tallydesk_workers.sources.decoding import UnreadableError, decode
+from tallydesk_workers.sources.markup import read
 from tallydesk_workers.sources.sentences import sentences
 from tallydesk_workers.sources.splitting import PASSAGE_CHARS, split
 

@@ -6,23 +6,19 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-import httpx
-
 from tallydesk_schemas.failures import Failure, Retry, Wait
 from tallydesk_schemas.money import Usage
-from tallydesk_schemas.settings import Settings
 from tallydesk_schemas.tickets import Cause
-from tallydesk_store import gates, ledger
+from tallydesk_store import ledger, pacing
 from tallydesk_store.claims import Claim
-from tallydesk_store.database import Database
 from tallydesk_store.gates import Gated, Route
 from tallydesk_store.ledger import Hold, Request, Stored
 from tallydesk_workers.gateway import engines, web
-from tallydesk_workers.gateway.chat import Chat, Completion, Prompt, read_completion
-from tallydesk_workers.gateway.endpoint import Endpoint
+from tallydesk_workers.gateway.chat import Completion, Prompt, read_completion
+from tallydesk_workers.gateway.clients import Gateway
 from tallydesk_workers.gateway.engines import Hit
 from tallydesk_workers.gateway.faults import Fault, Service
-from tallydesk_workers.gateway.prices import model_price, search_price
+from tallydesk_workers.gateway.prices import search_price
 from tallydesk_workers.patience import off_loop
 
 # An attempt may spend this long, beyond its timeout, on the rate limit and on open holds. It fits
@@ -34,25 +30,6 @@ class Offer(NamedTuple):
     request: Request
     service: Service
     send: Callable[[str], Awaitable[tuple[str, Usage | None]]]
-
-
-class Gateway:
-    """A worker process's clients and keys."""
-
-    def __init__(self, db: Database, settings: Settings, endpoint: Endpoint) -> None:
-        self.db = db
-        self.settings = settings
-        self.endpoint = endpoint
-        self.chat = Chat(endpoint)
-        self.http = httpx.AsyncClient()
-        self.engines = engines.configured(settings)
-        self.prices = {name: model_price(settings, endpoint, name) for name in endpoint.models}
-        self.stopping = False
-
-    @property
-    def moderates(self) -> bool:
-        asked = self.settings.moderation
-        return self.endpoint.provider.endswith("api.openai.com") if asked is None else asked
 
 
 class Door:
@@ -141,7 +118,7 @@ class Door:
             try:
                 if settings.max_rpm:
                     provider, interval_s = request.route.provider, 60 / settings.max_rpm
-                    turn_s = await off_loop(gates.pace, db, provider, interval_s, self._patience_s)
+                    turn_s = await off_loop(pacing.pace, db, provider, interval_s, self._patience_s)
                     await self._pause(turn_s)
                 self._check_open()
                 return await off_loop(ledger.reserve, db, settings, self._claim, request)

@@ -1,8 +1,5 @@
-"""The local Researcher: reranks keyword hits, and answers with a quote and how sure it is."""
+"""The local Researcher: answers from ranked passages with a quote, and says how sure it is."""
 
-import math
-import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -24,9 +21,7 @@ from tallydesk_workers.judges.question import Question, read_question
 from tallydesk_workers.judges.subjects import fits
 from tallydesk_workers.sources.keywords import pairs, terms
 
-CANDIDATES = 30
 CITABLE = 5
-_GIST_ROWS = 3
 _EXCERPTS_PER_PASSAGE = 5
 _ANSWER_CHARS = 500
 _SHORT_PARAGRAPH_CHARS = 300
@@ -34,13 +29,8 @@ _SHORT_PARAGRAPH_CHARS = 300
 _PASSAGE_MARGIN = 4.0
 _EXCERPT_MARGIN = 3.0
 _SAME_PAGE_MARGIN = 1.0
-_REPEAT = 0.3
 _UNSURE = 2.0
 _UNRELATED = -12.0
-_CHANGELOG = re.compile(
-    r"\b(?:release notes|releases|change ?log|document history|what.s new)\b", re.I
-)
-_ABOUT_THE_PAST = re.compile(r"\b(?:when|since|new|latest|changed?|released?)\b", re.I)
 
 
 class _Option(NamedTuple):
@@ -53,26 +43,6 @@ class _Option(NamedTuple):
     @property
     def prose(self) -> str:
         return as_prose(self.units, self.places)
-
-
-def rerank(question: str, passages: Sequence[Passage], cache: Path) -> list[tuple[Passage, float]]:
-    """Best first. `passages` come in the search's order, which counts a little."""
-    if not passages:
-        return []
-    asked = read_question(question)
-    logits = reranker(cache).score([(asked.whole, _gist(each, asked)) for each in passages])
-    wants_history = _ABOUT_THE_PAST.search(asked.ask)
-    ranked = []
-    for place, (passage, logit, fit) in enumerate(
-        zip(passages, logits, fits(asked.whole, passages), strict=True)
-    ):
-        # A changelog states what was true once.
-        dated = not wants_history and _CHANGELOG.search(passage.title) is not None
-        doubt = (
-            0.4 * math.log1p(place) + 0.5 * min(len(fit.absent), 2) + 2 * (fit.elsewhere + dated)
-        )
-        ranked.append((passage, logit - doubt))
-    return _varied(sorted(ranked, key=lambda pair: -pair[1]))
 
 
 def research(question: str, ranked: Sequence[tuple[Passage, float]], cache: Path) -> Research:
@@ -100,30 +70,10 @@ def research(question: str, ranked: Sequence[tuple[Passage, float]], cache: Path
     )
 
 
-def _varied(ranked: list[tuple[Passage, float]]) -> list[tuple[Passage, float]]:
-    """Each further passage of a page counts a little less, so one page does not fill the top."""
-    seen: Counter[str] = Counter()
-    varied = []
-    for passage, score in ranked:
-        varied.append((passage, score - _REPEAT * seen[passage.url]))
-        seen[passage.url] += 1
-    return sorted(varied, key=lambda pair: -pair[1])
-
-
 def _crowd(cited: Passage, ranked: Sequence[tuple[Passage, float]]) -> float:
     fifth = ranked[CITABLE - 1][1] if len(ranked) >= CITABLE else _UNRELATED
     # However few results a web search gives, they are the best of very many.
     return max(fifth, 0 if cited.origin == "web" else _UNRELATED)
-
-
-def _gist(passage: Passage, asked: Question) -> str:
-    """The passage as the reranker reads it: of a table, only the rows most like the question."""
-    units = units_of(passage.text)
-    wanted = set(terms(asked.whole))
-    rows = [at for at, unit in enumerate(units) if unit.kind == "row"]
-    rows.sort(key=lambda at: -len(wanted.intersection(terms(units[at].text))))
-    kept = sorted(set(range(len(units))) - set(rows[_GIST_ROWS:]))
-    return confidence.in_context(passage, as_prose(units, kept))
 
 
 def _options(asked: Question, ranked: Sequence[tuple[Passage, float]]) -> list[_Option]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import httpx
 
 from tallydesk_schemas.passages import Passage
-from tallydesk_workers.sources import addresses, blocks, responses
+from tallydesk_workers.sources import addresses, markup, responses
 from tallydesk_workers.sources.decoding import UnreadableError, decode
 from tallydesk_workers.sources.found import RawPage
 from tallydesk_workers.sources.keyword_index import Entry, KeywordIndex, build
@@ -100,7 +100,7 @@ async def _send(client: httpx.AsyncClient, url: httpx.URL, vetted: list[str]) ->
 
 
 def _best(page: RawPage, query: str, limit: int) -> list[Passage]:
-    document = blocks.read(decode(page.data, page.charset), page.form)
+    document = markup.read(decode(page.data, page.charset), page.form)
     title = (document.title or page.name)[:_TITLE_CHARS]
     # The title is the same for all, so it is left out of the ranking.
     index = KeywordIndex(build(Entry(0, "", "", "", *passage) for passage in split(document)))

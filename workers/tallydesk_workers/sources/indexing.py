@@ -9,7 +9,7 @@ from tallydesk_schemas.base import Frozen
 from tallydesk_schemas.errors import InputError, NotFoundError
 from tallydesk_store import pages
 from tallydesk_store.database import Database
-from tallydesk_workers.sources import blocks
+from tallydesk_workers.sources import markup
 from tallydesk_workers.sources.decoding import UnreadableError, decode, visible
 from tallydesk_workers.sources.disk import read_disk
 from tallydesk_workers.sources.found import Missed, RawPage
@@ -158,7 +158,7 @@ def _digest(raw: RawPage, content: bytes | None = None) -> str:
 def _page(raw: RawPage, digest: str) -> pages.Page:
     if len(raw.address.encode()) > _MAX_ADDRESS_BYTES:
         raise UnreadableError("its address is too long")
-    document = blocks.read(decode(raw.data, raw.charset), raw.form)
+    document = markup.read(decode(raw.data, raw.charset), raw.form)
     passages = split(document)
     if not passages:
         raise UnreadableError("no text")

@@ -12,9 +12,10 @@ from protego import Protego
 
 from tallydesk_schemas.errors import InputError, SetupError
 from tallydesk_workers.sources import responses
-from tallydesk_workers.sources.blocks import Format, parse_html
+from tallydesk_workers.sources.blocks import Format
 from tallydesk_workers.sources.decoding import decode, visible
 from tallydesk_workers.sources.found import MAX_PAGE_BYTES, Missed, RawPage
+from tallydesk_workers.sources.markup import parse_html
 
 PAGE_TIMEOUT_S = 20.0
 _MAX_WAIT_S = 30.0

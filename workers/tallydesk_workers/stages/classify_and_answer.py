@@ -13,7 +13,9 @@ from tallydesk_workers.guards.injection import find_injection
 from tallydesk_workers.guards.small_talk import small_talk_reply
 from tallydesk_workers.patience import off_loop
 from tallydesk_workers.runners.contract import TriageRunner
-from tallydesk_workers.stages.steps import WITHHELD, Ending, moderate, refusal, run_agents
+from tallydesk_workers.stages.ending import Ending, refusal
+from tallydesk_workers.stages.moderation import WITHHELD, moderate
+from tallydesk_workers.stages.orchestration import run_agents
 
 
 async def run(runner: TriageRunner, case: Case) -> Findings | Ending:

@@ -12,7 +12,9 @@ from tallydesk_workers.approval import approval_needed
 from tallydesk_workers.case import Case
 from tallydesk_workers.checks import conflicts, evidence
 from tallydesk_workers.runners.contract import TriageRunner
-from tallydesk_workers.stages.steps import WITHHELD, Ending, moderate, refusal, run_agents
+from tallydesk_workers.stages.ending import Ending, refusal
+from tallydesk_workers.stages.moderation import WITHHELD, moderate
+from tallydesk_workers.stages.orchestration import run_agents
 
 UNVERIFIED_DRAFT = "Unverified draft (search was down):"
 

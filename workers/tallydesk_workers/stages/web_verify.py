@@ -5,7 +5,8 @@ from tallydesk_workers.agents.researcher import RESEARCHER
 from tallydesk_workers.case import Case
 from tallydesk_workers.runners.contract import TriageRunner
 from tallydesk_workers.search import SHOWN, search
-from tallydesk_workers.stages.steps import WITHHELD, moderate, run_agents
+from tallydesk_workers.stages.moderation import WITHHELD, moderate
+from tallydesk_workers.stages.orchestration import run_agents
 
 
 async def run(runner: TriageRunner, case: Case) -> Findings:

@@ -1,10 +1,8 @@
 """One live ticket, shown as its stages land."""
 
-from typing import Annotated
-
 import typer
 
-from tallydesk.cli.context import WORK, Tenant, open_store
+from tallydesk.cli.context import WORK, Docs, Tenant, open_store
 from tallydesk.cli.terminal import out, say
 
 commands = typer.Typer()
@@ -13,13 +11,13 @@ commands = typer.Typer()
 @commands.command(rich_help_panel=WORK)
 def ask(
     question: str,
-    docs: Annotated[str | None, typer.Option(help="A help centre to index first.")] = None,
+    docs: Docs = None,
     tenant: Tenant = "default",
 ) -> None:
     """Put one question through the queue, and show each stage as it lands."""
     import uuid
 
-    from tallydesk.cli import following, loading, receipt_view, ticket_view
+    from tallydesk.cli import following, receipt_view, ticket_view
     from tallydesk_producers.intake import Intake, check_tenant, prepare
     from tallydesk_schemas.tickets import Lane, NewTicket
     from tallydesk_store import reading, receipts
@@ -41,9 +39,7 @@ def ask(
                 say(f"{label}: {text}")
 
     with following.resumable("The question waits for the next worker."):
-        if docs:
-            say(loading.index_docs(db, settings, tenant, docs))
-        following.check_setup(db, settings, tenant)
+        following.prepare(db, settings, tenant, docs)
         ticket_id = Intake(db, settings, tenant, Lane.LIVE).commit([row])[0].ticket_id
         following.work(
             db, settings, tenant, lane=Lane.LIVE, ids=[ticket_id], on_poll=show_new_findings

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tallydesk.cli.context import WORK, Tenant, open_store
+from tallydesk.cli.context import WORK, Docs, LabelledSet, TableOrJson, Tenant, open_store
 from tallydesk.cli.terminal import out, say
 from tallydesk.plurals import counted
 
@@ -23,19 +22,19 @@ _QUALITY = ("answered", "precision", "refused", "contradictions_caught", "false_
 
 @commands.command(rich_help_panel=WORK)
 def compare(
-    file: Annotated[Path, typer.Argument(help="A labelled set, as JSON Lines.")],
-    docs: Annotated[str | None, typer.Option(help="A help centre to index first.")] = None,
+    file: LabelledSet,
+    docs: Docs = None,
     runner: Annotated[
         list[str] | None, typer.Option(help="Only this runner. Repeat it for several.")
     ] = None,
     tenant: Tenant = "default",
-    form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
+    form: TableOrJson = "table",
 ) -> None:
     """Run a labelled set through each installed runner. Every run is paid for, within budget."""
     import json
 
     from tallydesk import roles
-    from tallydesk.cli import following, loading
+    from tallydesk.cli import following
     from tallydesk.evaluation import comparing
     from tallydesk.evaluation.cases import read_cases
     from tallydesk_producers.intake import check_tenant
@@ -54,9 +53,7 @@ def compare(
 
     trials = []
     with following.resumable("The unfinished cases were cancelled."):
-        if docs:
-            say(loading.index_docs(db, settings, tenant, docs))
-        following.check_setup(db, settings, tenant)
+        following.prepare(db, settings, tenant, docs)
         make_home(settings.home)
         with roles.broker(settings), roles.models(settings) as endpoint:  # Started once for all.
             for name in names:
@@ -85,7 +82,7 @@ def _runners(asked: list[str] | None, first: str) -> list[str]:
 
 
 def _print_table(rows: list[Row]) -> None:
-    from tallydesk.cli.receipt_view import table
+    from tallydesk.cli.tables import table
 
     shown = table(("Measure",), [row.runner for row in rows])
 

@@ -1,10 +1,9 @@
-"""Commands for help desks: pull a backlog, check a connection, and follow the deliveries."""
+"""Commands for help desks: pull a backlog, and check a connection."""
 
 from __future__ import annotations
 
 import time
 from collections import Counter
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,17 +16,9 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 desks = typer.Typer(help="Check the desks in the desks file.", no_args_is_help=True)
-deliveries = typer.Typer(help="List and retry what is written back to desks.", no_args_is_help=True)
 commands.add_typer(desks, name="desks", rich_help_panel=context.INTEGRATE)
-commands.add_typer(deliveries, name="deliveries", rich_help_panel=context.INTEGRATE)
 
-DeskFilter = Annotated[str | None, typer.Option(help="Only this desk.")]
 _PROGRESS_S = 5
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSONL = "jsonl"
 
 
 @commands.command(rich_help_panel=context.INTEGRATE)
@@ -134,79 +125,3 @@ def _checked(desk: Desk, settings: DeskSettings) -> list[str]:
     ]
     nothing = 'nothing. This desk has no private notes; opt in with public = ["*"]'
     return [*lines, f"Writes: {', '.join(filter(None, writes)) or nothing}."]
-
-
-@deliveries.command("list")
-def list_deliveries(
-    state: Annotated[
-        str | None, typer.Option(help="waiting, queued, running, delivered, skipped or failed.")
-    ] = None,
-    desk: DeskFilter = None,
-    tenant: context.TenantFilter = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="At most this many.")] = 50,
-    format: Annotated[Format, typer.Option(help="How to print them.")] = Format.TABLE,
-) -> None:
-    """List deliveries, newest first."""
-    from rich.table import Column, Table
-
-    from tallydesk_schemas.desks import DeliveryState
-    from tallydesk_schemas.errors import InputError
-    from tallydesk_store import outbox
-
-    if state and state.lower() not in tuple(DeliveryState):
-        raise InputError(f"--state should be one of {', '.join(DeliveryState)}.")
-    _, db = context.open_store()
-    wanted = DeliveryState(state.lower()) if state else None
-    found = outbox.newest(db, tenant=tenant, desk=desk, state=wanted, limit=limit)
-    if format == Format.JSONL:
-        for delivery in found:
-            print(delivery.model_dump_json())
-        return
-    if not found:
-        terminal.say("No deliveries.")
-        return
-    names = ("Desk", "Its ticket", "State", "Tries", "What happened")
-    columns = [Column(name, overflow="fold") for name in names]
-    table = Table(Column("Delivery", no_wrap=True, min_width=16), *columns, box=None)
-    for row in found:
-        cells = (row.id, row.desk, row.external_id, row.state, str(row.attempt), row.reason or "")
-        table.add_row(*map(terminal.plain, cells))
-    terminal.out.print(table)
-
-
-@deliveries.command()
-def retry(
-    delivery_id: Annotated[str | None, typer.Argument(metavar="[DELIVERY]")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every failed delivery.")] = False,
-    desk: DeskFilter = None,
-    tenant: context.TenantFilter = None,
-) -> None:
-    """Send a failed delivery again, with the same key and body. No agent runs."""
-    from tallydesk_schemas.desks import DeliveryState
-    from tallydesk_schemas.errors import InputError
-    from tallydesk_store import outbox
-
-    if bool(delivery_id) == every:
-        raise InputError("Name one delivery, or pass --all.")
-    _, db = context.open_store()
-    if delivery_id:
-        outbox.retry(db, delivery_id, context.actor(), tenant=tenant)
-        print(f"Delivery {delivery_id} will be tried again.")
-        return
-    total = outbox.retry_failed(db, context.actor(), tenant=tenant, desk=desk)
-    print(f"{total:,} {'delivery' if total == 1 else 'deliveries'} will be tried again.")
-    if outbox.newest(db, tenant=tenant, desk=desk, state=DeliveryState.FAILED, limit=1):
-        terminal.say("Mail that may already have gone is left. Retry it by its id.")
-
-
-@deliveries.command()
-def dismiss(
-    delivery_id: Annotated[str, typer.Argument(metavar="DELIVERY")],
-    tenant: context.TenantFilter = None,
-) -> None:
-    """Give up a failed delivery that you have dealt with by hand."""
-    from tallydesk_store import outbox
-
-    _, db = context.open_store()
-    outbox.dismiss(db, delivery_id, context.actor(), tenant=tenant)
-    print(f"Delivery {delivery_id} is dismissed.")

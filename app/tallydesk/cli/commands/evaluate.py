@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
 import typer
 
-from tallydesk.cli.context import WORK, Tenant, open_store
-from tallydesk.cli.terminal import out, say
+from tallydesk.cli.context import WORK, Docs, LabelledSet, TableOrJson, Tenant, open_store
+from tallydesk.cli.terminal import out
 
 if TYPE_CHECKING:
     from tallydesk.evaluation.scoring import Measure, Result
@@ -18,15 +17,15 @@ commands = typer.Typer()
 
 @commands.command("eval", rich_help_panel=WORK)
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="A labelled set, as JSON Lines.")],
-    docs: Annotated[str | None, typer.Option(help="A help centre to index first.")] = None,
+    file: LabelledSet,
+    docs: Docs = None,
     tenant: Tenant = "default",
-    form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
+    form: TableOrJson = "table",
 ) -> None:
     """Run a labelled set through the queue, and print how good the answers were."""
     import json
 
-    from tallydesk.cli import following, loading
+    from tallydesk.cli import following
     from tallydesk.evaluation import running, scoring
     from tallydesk.evaluation.cases import read_cases
     from tallydesk_producers.intake import check_tenant
@@ -36,9 +35,7 @@ def evaluate(
     cases = read_cases(file)
     settings, db = open_store()
     with following.resumable("The unfinished cases were cancelled."):
-        if docs:
-            say(loading.index_docs(db, settings, tenant, docs))
-        following.check_setup(db, settings, tenant)
+        following.prepare(db, settings, tenant, docs)
         with running.submitted(db, settings, tenant, cases) as ids:
             seconds = following.work(db, settings, tenant, lane=Lane.LIVE, ids=ids)
     results = running.gather(db, settings, cases, ids)
@@ -70,7 +67,7 @@ def _case_report(result: Result) -> dict[str, object]:
 
 
 def _print_table(measures: dict[str, Measure]) -> None:
-    from tallydesk.cli.receipt_view import table
+    from tallydesk.cli.tables import table
 
     rows = table(("Measure",), ("Count", "Value", "95% interval"))
     for name, measure in measures.items():

@@ -48,7 +48,7 @@ def forecast(
 ) -> None:
     """What the unfinished tickets have yet to cost."""
     from tallydesk import finance
-    from tallydesk.cli.receipt_view import dollars
+    from tallydesk.cli.tables import dollars
 
     settings, db = context.open_store()
     found = finance.forecast(db, settings, tenant=tenant)

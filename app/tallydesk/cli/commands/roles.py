@@ -1,5 +1,7 @@
 """One role each, for production."""
 
+from typing import Annotated
+
 import typer
 
 from tallydesk.cli.context import ROLES, open_store
@@ -27,3 +29,54 @@ def dispatch() -> None:
     settings, db = open_store()
     configure(settings)
     roles.run_dispatcher(db, settings)
+
+
+@commands.command(rich_help_panel=ROLES)
+def serve(
+    host: Annotated[str | None, typer.Option(help="In place of TALLYDESK_HOST.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="In place of TALLYDESK_PORT.")
+    ] = None,
+) -> None:
+    """Serve the HTTP API, the webhooks and the console."""
+    from tallydesk.api import server
+    from tallydesk_schemas.servers import ServerSettings
+    from tallydesk_schemas.settings import load
+    from tallydesk_workers import logs
+
+    given = {name: value for name, value in (("host", host), ("port", port)) if value is not None}
+    chosen = load(ServerSettings).model_copy(update=given)
+    settings, db = open_store()
+    logs.configure(settings)
+    server.serve(db, settings, chosen)
+
+
+@commands.command(rich_help_panel=ROLES)
+def flower(
+    host: Annotated[str | None, typer.Option(help="In place of TALLYDESK_FLOWER_HOST.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="In place of TALLYDESK_FLOWER_PORT.")
+    ] = None,
+) -> None:
+    """Serve Flower, behind a login."""
+    import structlog
+
+    from tallydesk import login, roles
+    from tallydesk.api.server import address
+    from tallydesk.flower import listen, serve
+    from tallydesk_schemas.servers import FlowerSettings
+    from tallydesk_schemas.settings import Settings, load
+    from tallydesk_workers import logs
+
+    given = {"flower_host": host, "flower_port": port}
+    chosen = load(FlowerSettings).model_copy(
+        update={name: value for name, value in given.items() if value not in (None, "")}
+    )
+    settings = load(Settings)
+    logs.configure(settings)
+    password = login.flower_password(settings, chosen)
+    with listen(chosen) as listener, roles.broker(settings) as redis_url:
+        structlog.get_logger().info(
+            "serving Flower", url=address(listener), user=chosen.flower_user, login=password.where
+        )
+        serve(listener, redis_url, chosen.flower_user, password.value)

@@ -1,7 +1,6 @@
-"""`tallydesk up` and `tallydesk flower`."""
+"""Every role on one machine."""
 
 import sys
-from typing import Annotated
 
 import typer
 
@@ -13,15 +12,13 @@ commands = typer.Typer()
 
 @commands.command(rich_help_panel=context.WORK)
 def up(
-    docs: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Index this help centre first.")
-    ] = None,
+    docs: context.Docs = None,
 ) -> None:
     """Run the API, the console, a dispatcher, a worker and Flower together, until Ctrl-C."""
     from tallydesk import login, stack
     from tallydesk.cli import loading
     from tallydesk.up import keep_running, running
-    from tallydesk_schemas.ops import FlowerSettings
+    from tallydesk_schemas.servers import FlowerSettings
     from tallydesk_schemas.settings import load
     from tallydesk_schemas.status import no_sources
     from tallydesk_schemas.tickets import DEFAULT_TENANT
@@ -43,9 +40,9 @@ def up(
             shown = f"{token.value} (kept {token.where})"
             shown = shown if token.generated and sys.stdout.isatty() else token.where
             same = "the same token" if password == token else password.where
-            print(f"Console  {started.console.url}  The token is {shown}")
+            print(f"Console  {started.console_url}  The token is {shown}")
             user = f"The user is {monitor.flower_user}, and the password is {same}"
-            print(f"Flower   {started.flower.url}  {user}")
+            print(f"Flower   {started.flower_url}  {user}")
             sys.stdout.flush()
             if not (settings.web_search or pages.has_pages(db, DEFAULT_TENANT)):
                 say(f"{no_sources(DEFAULT_TENANT)}.")
@@ -56,34 +53,3 @@ def up(
                 say("Stopping. Requests under way may finish first.")
     except KeyboardInterrupt:
         raise typer.Exit(0 if ready else 1) from None
-
-
-@commands.command(rich_help_panel=context.ROLES)
-def flower(
-    host: Annotated[str | None, typer.Option(help="In place of TALLYDESK_FLOWER_HOST.")] = None,
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="In place of TALLYDESK_FLOWER_PORT.")
-    ] = None,
-) -> None:
-    """Serve Flower, behind a login."""
-    import structlog
-
-    from tallydesk import login, roles
-    from tallydesk.api.server import address
-    from tallydesk.flower import listen, serve
-    from tallydesk_schemas.ops import FlowerSettings
-    from tallydesk_schemas.settings import Settings, load
-    from tallydesk_workers import logs
-
-    given = {"flower_host": host, "flower_port": port}
-    chosen = load(FlowerSettings).model_copy(
-        update={name: value for name, value in given.items() if value not in (None, "")}
-    )
-    settings = load(Settings)
-    logs.configure(settings)
-    password = login.flower_password(settings, chosen)
-    with listen(chosen) as listener, roles.broker(settings) as redis_url:
-        structlog.get_logger().info(
-            "serving Flower", url=address(listener), user=chosen.flower_user, login=password.where
-        )
-        serve(listener, redis_url, chosen.flower_user, password.value)

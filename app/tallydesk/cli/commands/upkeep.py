@@ -39,14 +39,14 @@ def probe(
     import socket
 
     from tallydesk.embedded.redis_server import running_url
-    from tallydesk_producers import doorbell
+    from tallydesk_producers import redis_client
     from tallydesk_schemas.errors import SetupError
     from tallydesk_store import roster
 
     settings, db = context.open_store()
     if not (url := running_url(settings)):
         raise SetupError("The embedded Redis is not running. Start a worker or a dispatcher.")
-    doorbell.check(url)
+    redis_client.check(url)
     host = socket.gethostname()
     if worker and not any(name.endswith(f"@{host}") for name in roster.names(db)):
         raise SetupError(f"No worker on {host} has a heartbeat. See its log.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tallydesk.cli.context import WORK, Tenant, open_store
+from tallydesk.cli.context import WORK, Docs, Tenant, open_store
 from tallydesk.cli.terminal import out, plain, say
 from tallydesk.plurals import counted
 
@@ -17,9 +17,6 @@ _FILE = "Reading the file"
 File = Annotated[
     str,
     typer.Argument(help="CSV, TSV, xlsx, JSON, JSON Lines, eml or mbox. `-` is standard input."),
-]
-Docs = Annotated[
-    str | None, typer.Option(help="A help centre to index first: a folder, an archive or a URL.")
 ]
 # `run` and `submit` hand these options to ReadOptions by name, through their context.
 Column = Annotated[str | None, typer.Option(help="The column's name.", rich_help_panel=_FILE)]
@@ -115,52 +112,26 @@ def submit(
     raise typer.Exit(2 if bad else 0)
 
 
-@commands.command(rich_help_panel=WORK)
-def index(
-    path: Annotated[str, typer.Argument(help="A folder, an archive, a site's URL or a sitemap.")],
-    tenant: Tenant = "default",
-    forget: Annotated[
-        bool, typer.Option("--forget", help="Remove the pages that came from there instead.")
-    ] = False,
-) -> None:
-    """Index a help centre, or bring its index up to date."""
-    from tallydesk.cli.loading import index_docs
-    from tallydesk_producers.intake import check_tenant
-    from tallydesk_store import pages
-    from tallydesk_workers.sources import indexing
-
-    check_tenant(tenant)
-    settings, db = open_store()
-    if forget:
-        out.print(f"Removed {counted(indexing.forget(db, tenant, path), 'page')}.")
-    else:
-        out.print(index_docs(db, settings, tenant, path), soft_wrap=True)
-    for each in pages.locations(db, tenant):
-        out.print(plain(f"  {each.location}: {counted(each.pages, 'page')}"), soft_wrap=True)
-
-
 def _run(file: str, options: Mapping[str, object], docs: str | None, tenant: str) -> None:
     import time
 
     from tallydesk.cli import following, loading, receipt_view, ticket_view
     from tallydesk_producers.intake import check_tenant
-    from tallydesk_store import reading, receipts, status
+    from tallydesk_store import reading, receipts, tallies
 
     began = time.monotonic()
     check_tenant(tenant)
     with following.resumable("Run the same command again to resume."):
         rows = loading.ticket_file(file, options)
         settings, db = open_store()
-        if docs:
-            say(loading.index_docs(db, settings, tenant, docs))
-        following.check_setup(db, settings, tenant)
+        following.prepare(db, settings, tenant, docs)
         submitted = loading.submit(db, settings, tenant, rows)
         say(str(submitted))
-        if settings.redis_url or status.unfinished(db, reading.Filter(tenant=tenant)):
+        if settings.redis_url or tallies.unfinished(db, reading.Filter(tenant=tenant)):
             following.work(db, settings, tenant)
 
     which = reading.Filter(tenant=tenant, ids=submitted.ids)
-    totals = status.totals(db, which)
+    totals = tallies.totals(db, which)
     if 0 < totals.tickets <= _VERDICTS_SHOWN:
         for ticket in reading.stream(db, which):
             ticket_view.print_verdict(ticket)

@@ -1,11 +1,15 @@
-"""Flower's settings, and the doctor's findings. docs/operations.md explains each."""
-
-from typing import Literal
+"""Where the API, the console and Flower listen. docs/configuration.md explains each setting."""
 
 from pydantic import Field
 
-from tallydesk_schemas.base import Frozen
 from tallydesk_schemas.settings import Environment, Key
+
+
+class ServerSettings(Environment):
+    api_token: Key | None = None
+    host: str = "127.0.0.1"
+    port: int = Field(8787, ge=0, le=65535)
+    api_rate: float = Field(200, gt=0)
 
 
 class FlowerSettings(Environment):
@@ -13,9 +17,3 @@ class FlowerSettings(Environment):
     flower_port: int = Field(5555, ge=0, le=65535)
     flower_user: str = Field("admin", pattern=r"^[A-Za-z0-9_.@-]+$")
     flower_password: Key | None = None
-
-
-class Finding(Frozen):
-    subject: str
-    level: Literal["ok", "warning", "problem"]
-    detail: str

@@ -1,0 +1,26 @@
+"""How a stage ends its ticket."""
+
+from dataclasses import dataclass
+
+from tallydesk_schemas.failures import HandOff
+from tallydesk_schemas.findings import Findings
+from tallydesk_schemas.verdicts import Verdict
+from tallydesk_workers.case import Case
+
+
+@dataclass(frozen=True)
+class Ending:
+    findings: Findings
+    verdict: Verdict
+    hand_off: HandOff | None = None
+
+
+def refusal(case: Case, findings: Findings) -> Verdict:
+    """The verdict before anything is verified. Code, not a model, copies the answers into it."""
+    return Verdict(
+        query=case.question,
+        direct_answer=findings.direct_answer or "",
+        web_answer=findings.research.answer if findings.research else "",
+        judge=case.settings.active_judge if findings.classification else None,
+        excerpt_cut=case.excerpt.cut,
+    )

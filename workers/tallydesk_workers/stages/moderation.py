@@ -1,0 +1,19 @@
+"""Asks the provider's moderation about a text, where it has one."""
+
+from tallydesk_schemas.findings import Findings
+from tallydesk_workers.case import Case
+from tallydesk_workers.gateway.chat import ModerationDownError
+
+WITHHELD = "[Withheld by moderation.]"
+
+
+async def moderate(case: Case, findings: Findings, what: str, text: str) -> tuple[Findings, bool]:
+    """The findings with any note added, and whether the text was flagged."""
+    gateway = case.place.gateway
+    if not gateway.moderates or not text:
+        return findings, False
+    try:
+        flagged = await gateway.chat.flagged(text)
+    except ModerationDownError:
+        return findings.noting(f"Moderation was down, so the {what} was not checked"), False
+    return findings.noting(f"Moderation flagged the {what}") if flagged else findings, flagged

@@ -1,0 +1,27 @@
+"""Hands a stage's agents to the runner, and trusts only the stage about how that went."""
+
+from collections.abc import Sequence
+
+from tallydesk_schemas.failures import Retry
+from tallydesk_schemas.findings import Findings
+from tallydesk_workers.agents.agent import Agent
+from tallydesk_workers.case import Case
+from tallydesk_workers.runners.contract import TriageRunner
+from tallydesk_workers.stage_run import StageRun
+
+
+async def run_agents(
+    runner: TriageRunner, case: Case, agents: Sequence[Agent], findings: Findings
+) -> Findings:
+    stage = StageRun(case, agents, findings)
+    if stage.next_agent():
+        try:
+            await runner.run(stage)
+        except Exception:
+            if not stage.error:
+                raise
+    if stage.error:
+        raise stage.error
+    if agent := stage.next_agent():
+        raise Retry(f"The runner stopped before the {agent.role} had spoken")
+    return stage.findings
