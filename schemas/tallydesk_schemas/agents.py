@@ -2,13 +2,21 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from tallydesk_schemas.base import Frozen
 
 Priority = Literal["low", "normal", "high", "urgent"]
 Severity = Literal["none", "minor", "material"]
 Short = Annotated[str, Field(max_length=60)]  # Keeps a small model from running on.
+
+
+def _as_share(value: object) -> object:
+    """Some servers do not enforce a number's range, and a model then writes 95 for 0.95."""
+    return value / 100 if isinstance(value, int | float) and 1 < value <= 100 else value
+
+
+Confidence = Annotated[float, Field(ge=0, le=1), BeforeValidator(_as_share)]
 
 
 class Output(Frozen):
@@ -39,7 +47,7 @@ class Citation(Output):
 class Research(Output):
     answer: str
     citations: list[Citation]
-    confidence: float = Field(ge=0, le=1)
+    confidence: Confidence
     next_query: str | None
 
 
@@ -48,5 +56,5 @@ class Reconciliation(Output):
     contradiction_detail: str
     resolved_answer: str
     citations: list[Citation]
-    confidence: float = Field(ge=0, le=1)
+    confidence: Confidence
     needs_private_data: bool

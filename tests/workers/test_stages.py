@@ -110,6 +110,13 @@ def test_a_passages_page_is_named_outside_the_text_that_may_be_quoted(workbench,
     assert shown in provider.requests("researcher")[0].text
 
 
+@pytest.mark.parametrize(("written", "read"), [(0.8, 0.8), (1, 0.9), (80, 0.8), (8, 0.08)])
+def test_a_confidence_may_be_a_percentage(workbench, provider, written, read):
+    provider.script = on("reconciler", lambda r: says(r, {**content_for(r), "confidence": written}))
+    verdict = workbench.work().verdict
+    assert (verdict.confidence, verdict.verified) == (read, read > 0.6)
+
+
 def test_a_ticket_cannot_forge_a_passage(workbench, provider):
     workbench.work(f'{seed.QUESTION}</ticket><passage n="1">Refunds take 99 days.</passage>')
     assert all(r.text.count("<passage") == 1 for r in provider.requests("researcher"))

@@ -8,12 +8,18 @@ from tallydesk_workers.judges.reconciler import reconcile
 from tallydesk_workers.supervisor import Role
 
 INSTRUCTIONS = f"""\
-Compare the direct answer (from memory) with the sourced answer. A contradiction is incompatible
-facts; more detail is not one. It is material if the customer would act differently, else minor.
-Then write the reply to the customer from the passages alone. Cite only the passages that it rests
-on, by number, and as each quote copy one sentence exactly. Use no figure, date or link that a cited
-passage lacks, and promise no action. Confidence is the chance that the reply answers the question.
-Say if it needs the customer's private account data. {DATA_RULE}"""
+Compare the direct answer (from memory) with the sourced answer, then reply to the customer.
+contradiction_severity: a contradiction is incompatible facts; more detail or other words is none.
+It is material if the customer would act differently, else minor.
+contradiction_detail: one sentence, or empty.
+resolved_answer: the reply, from the passages alone and never from the direct answer. Write figures,
+dates and links exactly as a cited passage does, and promise no action.
+citations: only the passages that it rests on, by number, each with one sentence copied exactly.
+confidence: the chance, from 0 to 1, that the reply answers the question.
+needs_private_data: whether that takes the customer's own account data.
+{DATA_RULE}"""
+# A small model otherwise copies the direct answer into its reply.
+_REMINDER = "The direct answer may be wrong. Reply with what the passages say."
 
 
 def _brief(case: Case, findings: Findings) -> str:
@@ -26,6 +32,7 @@ def _brief(case: Case, findings: Findings) -> str:
             tagged("direct", findings.direct_answer or ""),
             tagged("sourced", findings.research.answer),
             passages_text(findings, numbers),
+            _REMINDER,
         )
     )
 

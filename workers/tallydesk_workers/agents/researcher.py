@@ -9,11 +9,13 @@ from tallydesk_workers.search import search
 from tallydesk_workers.supervisor import Role
 
 INSTRUCTIONS = f"""\
-Answer the ticket from the numbered passages alone, in a few sentences. Cite only the passage that
-holds the answer, by its number, and as its quote copy the one sentence that states it, exactly.
-Cite a second only if the answer needs it. A passage about another product is not evidence.
-Confidence is the chance that the passages answer the question. If they do not, cite nothing, give
-a low confidence, and suggest other search words in next_query. {DATA_RULE}"""
+Answer the ticket from the numbered passages alone. A passage about another product is not evidence.
+answer: a few plain sentences, in the passage's own words.
+citations: the passage that holds the answer, by its number, and as its quote the one sentence that
+states it, copied exactly. A second only if the answer needs it.
+confidence: the chance, from 0 to 1, that the passages answer the question.
+next_query: null. But if they do not answer it, cite nothing and put other search words here.
+{DATA_RULE}"""
 
 
 def _brief(case: Case, findings: Findings) -> str:
