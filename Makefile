@@ -55,9 +55,10 @@ test-all: .venv/.dev .venv-runners/.installed
 chaos: .venv/.dev
 	$(BIN)/python -m benchmarks.chaos
 
-bench: .venv/.dev
+bench: .venv/.dev .venv-runners/.installed
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.scale
+	.venv-runners/bin/python -m benchmarks.runners
 
 requirements: | $(UV)
 	$(UV) pip compile $(PINS) pyproject.toml -o requirements/base.txt
