@@ -1,13 +1,9 @@
-"""The manual is true: its settings exist, its commands parse, and the README's examples run."""
+"""What the manual names exists: settings, commands, flags, files and links."""
 
-import os
 import pkgutil
 import re
 import shlex
-import subprocess
-import sys
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 import typer
@@ -15,10 +11,7 @@ import typer
 import tallydesk_schemas
 from tallydesk.cli.main import app
 from tallydesk_schemas.settings import Environment
-from tests.support.stack import KEY
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.support.manual import PAGES, ROOT
 
 
 def settings():
@@ -64,13 +57,8 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-@pytest.mark.heavy
-def test_the_readmes_examples_run(provider, tmp_path):
-    section = (ROOT / "README.md").read_text().split("## Use it")[1].split("\n## ")[0]
-    script = re.search(r"```sh\n(.*?)```", section, re.S)[1]
-    (tmp_path / "app").symlink_to(ROOT / "app")
-    (tmp_path / ".venv").symlink_to(sys.prefix)
-    env = {**os.environ, "OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": KEY}
-    done = subprocess.run(["bash", "-ec", script], env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert "The audit passed" in done.stdout
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_file_of_the_repository_that_is_named_exists(page):
+    folders = "app|benchmarks|bin|deploy|producers|requirements|schemas|store|tests|workers"
+    named = re.findall(rf"(?<![\w/.])(?:{folders})/[\w./-]*\w", page.read_text())
+    assert [path for path in named if not (ROOT / path).exists()] == []

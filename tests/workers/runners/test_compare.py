@@ -1,24 +1,18 @@
 import json
+import tomllib
 
 import pytest
 
 from tallydesk_store import roster
 from tallydesk_workers.runners.contract import is_installed, runner_names
 from tests.support import seed
+from tests.support.manual import ROOT, examples
 from tests.support.provider import says
 from tests.support.stack import violations
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(300)]
 
-# A runner of another package's, with no framework.
-PLAIN = """
-from tallydesk_workers.runners.turn import speak
-
-class PlainRunner:
-    async def run(self, stage):
-        while agent := stage.next_agent():
-            await speak(stage, agent)
-"""
+PAGE = ROOT / "docs" / "runners.md"
 
 
 @pytest.fixture
@@ -32,8 +26,10 @@ def test_each_runner_gets_the_set_and_a_disagreement_shows(stack, cases, tmp_pat
     info = tmp_path / "plugins" / "plain-1.0.dist-info"
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: plain\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text("[tallydesk.runners]\nplain = plain:PlainRunner\n")
-    (info.parent / "plain.py").write_text(PLAIN)
+    (_, source), (_, project) = examples(PAGE, "python", "toml")  # The manual's own runner.
+    [(group, points)] = tomllib.loads(project)["project"]["entry-points"].items()
+    (info / "entry_points.txt").write_text(f"[{group}]\nplain = {points['plain']}\n")
+    (info.parent / "my_package.py").write_text(source)
     stack.env["PYTHONPATH"] = str(info.parent)
     unsure = {"answer": "", "citations": [], "confidence": 0.1, "next_query": None}
     stack.provider.script = lambda request: (
