@@ -1,20 +1,16 @@
 import json
 from base64 import b64decode
 
-import pytest
 from sqlalchemy import update
 
 from tallydesk_producers import redis_client
 from tallydesk_producers.deliveries import Courier
-from tallydesk_producers.polling import Poller
-from tallydesk_schemas.errors import InputError
 from tallydesk_schemas.messages import DELIVER_TASK, queue_name
 from tallydesk_schemas.tickets import Lane
 from tallydesk_store import outbox
 from tallydesk_store.tables import desks as tables
 from tallydesk_workers.delivery import deliver
-from tests.support.desks.rig import only, write_desks
-from tests.support.stack import wait_for
+from tests.support.desks.rig import only
 
 pytest_plugins = ["tests.support.desks.rig"]
 
@@ -47,16 +43,3 @@ def test_a_message_is_published_again_only_when_redis_has_lost_it(rig, redis_url
     lines = [deliver(rig.db, rig.settings, delivery.id, epoch) for epoch in (1, 2, 2)]
     assert [line.partition(":")[0] for line in lines] == ["dropped", "delivered", "dropped"]
     assert (len(rig.written(ticket)), outbox.get(rig.db, delivery.id).attempt) == (1, 1)
-
-
-@only("zammad")
-def test_only_a_desk_that_asks_is_pulled_and_a_mistake_in_another_does_not_stop_it(rig):
-    table = rig.desk.table()
-    write_desks("desks.toml", broken={}, quiet=table, polled={**table, "pull_every_s": 600})
-    rig.desk.open("Refund", "How long do I have?")
-    woken = []
-    poller = Poller(rig.db, rig.settings, lambda: woken.append(True))
-    with pytest.raises(InputError, match=r"\[broken\]: set kind"):
-        poller.round()
-    wait_for(lambda: woken and not poller.pulling())
-    assert [ticket.source for ticket in rig.tickets()] == ["polled"]

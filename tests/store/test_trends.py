@@ -1,6 +1,6 @@
 from sqlalchemy import update
 
-from tallydesk_store import menus, reviews, trends
+from tallydesk_store import trends
 from tallydesk_store.database import now
 from tallydesk_store.tables.queue import tickets
 from tests.support import seed
@@ -32,13 +32,3 @@ def test_the_backlog_throughput_and_spend_fall_in_the_right_steps(db):
     assert trend.tokens == [0, 0, 0, 3 * seed.used().tokens]
     assert trend.cost == [0, 0, 0, 3 * seed.PRICE.cost(seed.used())]
     assert trends.read(db, step_s=STEP, steps=4).done == [0, 1, 0, 1]
-
-
-def test_the_menus_list_one_tenants_questions_and_drafts(db):
-    first, second = seed.add(db, id="ask-1700-a"), seed.add(db, id="ask-1800-b")
-    seed.add(db, id="ask-1900-c", tenant="other")
-    seed.add(db, id="asking")
-    awaiting_approval(db, tenant="other")
-    assert menus.asked(db, "default", 5) == [second, first]
-    assert [reviews.to_review(db, name)["approval"] for name in ("default", "other")] == [0, 1]
-    assert [menus.categories(db, name) for name in ("default", None)] == [[], ["billing"]]

@@ -1,0 +1,13 @@
+from tallydesk_store import menus, reviews
+from tests.support import seed
+from tests.support.web import awaiting_approval
+
+
+def test_the_menus_list_one_tenants_questions_and_drafts(db):
+    first, second = seed.add(db, id="ask-1700-a"), seed.add(db, id="ask-1800-b")
+    seed.add(db, id="ask-1900-c", tenant="other")
+    seed.add(db, id="asking")
+    awaiting_approval(db, tenant="other")
+    assert menus.asked(db, "default", 5) == [second, first]
+    assert [reviews.to_review(db, name)["approval"] for name in ("default", "other")] == [0, 1]
+    assert [menus.categories(db, name) for name in ("default", None)] == [[], ["billing"]]
