@@ -37,7 +37,7 @@ NEEDS_MORE = r"make |pip install|HuggingFace|docker |kubectl |systemctl |pg_dump
 # What a reader should see, among the rest.
 SHOWN = {
     "README.md": ["8 tickets", "Receipt for 1001", "The audit passed"],
-    "api.md": ["event: end", "night-shift", "Source: ", r"\n\[\]\n"],
+    "api.md": ["event: end", "night-shift", r"(?m)^.*14 days.*\n\nSource: ", r"\n\[\]\n"],
     "architecture.md": ["Receipt for 42"],
     "billing.md": ["Awaiting approval", "Approved"],
     "console.md": ["Made ops token", "Made finance token"],

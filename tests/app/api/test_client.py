@@ -1,8 +1,6 @@
-import re
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -84,16 +82,3 @@ def test_a_server_that_is_not_there_is_one_clear_error():
         ):
             client.get("1")
     assert failure.value.status is None
-
-
-@pytest.mark.heavy
-def test_the_example_in_the_docs_gets_a_verified_answer(stack, capsys):
-    manual = (Path(__file__).parents[3] / "docs" / "api.md").read_text()
-    example = re.search(r"```python\n(.*?)```", manual, re.S)[1]
-    with run_site(stack.start().db) as site:
-        exec(
-            example.replace("http://127.0.0.1:8787", site.url), {"token": site.token("integration")}
-        )
-    printed = capsys.readouterr().out
-    assert printed.startswith(seed.POLICY)
-    assert printed.endswith("[]\n")
