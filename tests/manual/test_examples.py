@@ -37,7 +37,13 @@ NEEDS_MORE = r"make |pip install|HuggingFace|docker |kubectl |systemctl |pg_dump
 # What a reader should see, among the rest.
 SHOWN = {
     "README.md": ["8 tickets", "Receipt for 1001", "The audit passed"],
-    "api.md": ["event: end", "night-shift", r"(?m)^.*14 days.*\n\nSource: ", r"\n\[\]\n"],
+    "api.md": [
+        "event: end",
+        "night-shift",
+        # All that the Python client prints: the answer, its source and cost, and no refused row.
+        r"\nYou can request a full refund within 14 days of buying or renewing a Brindlebox "
+        r"subscription\.\n\nSource: Refund policy .*\n\[\]\n",
+    ],
     "architecture.md": ["Receipt for 42"],
     "billing.md": ["Awaiting approval", "Approved"],
     "console.md": ["Made ops token", "Made finance token"],
